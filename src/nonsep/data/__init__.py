@@ -1,0 +1,1 @@
+"""Roll calls: their containers, the registry, the readers and screening."""

@@ -1,0 +1,1 @@
+"""The statistical model. Arrays in, arrays out."""
