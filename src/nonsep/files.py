@@ -1,0 +1,40 @@
+"""Writing a file whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from nonsep.errors import NonsepError
+
+
+@contextmanager
+def writing_in(folder: Path) -> Iterator[None]:
+    """Create `folder`, and report a failure to write there as something the user can put right."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        # HDF5 fills `strerror` with several lines about its own buffers.
+        reason = os.strerror(error.errno) if error.errno else error
+        raise NonsepError(
+            f"Could not write in {folder}: {reason}. "
+            "Free some disk space, or choose a folder that you can write in."
+        ) from error
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[Path]:
+    """Yield a temporary path to write to, which replaces `path` if the block succeeds."""
+    # Beside the target, because a rename is atomic only within one file system.
+    temporary = path.with_name(f".{path.name}.{uuid4().hex}.tmp")
+    with writing_in(path.parent):
+        try:
+            yield temporary
+            # Otherwise a power cut can leave the new name on a file with no content.
+            with temporary.open("r+b") as written:
+                os.fsync(written.fileno())
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
