@@ -1,0 +1,41 @@
+"""Dropping the roll calls and members that say too little to be scaled."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nonsep.data.containers import Session
+from nonsep.errors import NonsepError
+
+
+def screen(session: Session, minority: float = 0.025, min_votes: int = 20) -> Session:
+    """Drop lopsided roll calls, then members who rarely voted, until nothing changes.
+
+    Args:
+        session: The votes to screen. Only yeas and nays are counted.
+        minority: A roll call stays if its smaller side has more than this share of its votes.
+        min_votes: A member stays with at least this many votes on the roll calls that stay.
+
+    Returns:
+        What is left, in the same order. It may be empty.
+    """
+    if not 0 <= minority < 0.5:
+        raise NonsepError(
+            f"The minority share must be at least 0 and below 0.5, not {minority}. "
+            "For 2.5%, give 0.025."
+        )
+    if min_votes < 0:
+        raise NonsepError(f"The least number of votes must be 0 or more, not {min_votes}.")
+
+    votes = session.votes
+    rows, columns = np.arange(votes.shape[0]), np.arange(votes.shape[1])
+    while True:
+        yeas, nays = (votes > 0).sum(axis=0), (votes < 0).sum(axis=0)
+        contested = np.minimum(yeas, nays) / np.maximum(yeas + nays, 1) > minority
+        active = np.count_nonzero(votes[:, contested], axis=1) >= min_votes
+        if contested.all() and active.all():
+            break
+        votes, rows, columns = votes[np.ix_(active, contested)], rows[active], columns[contested]
+    return replace(
+        session, votes=votes, members=session.members[rows], roll_calls=session.roll_calls[columns]
+    )
