@@ -1,0 +1,40 @@
+"""The commands that list and download published data.
+
+They import the library only when they run, so that `--help` answers at once.
+"""
+
+from typing import Annotated
+
+import typer
+
+
+def fetch(
+    name: Annotated[str, typer.Argument(help="A data set from `nonsep datasets`, such as senate.")],
+    congress: Annotated[
+        str | None,
+        typer.Option(metavar="RANGE", help="Such as 90, 89-99 or 89,91,93-95.", show_default="all"),
+    ] = None,
+) -> None:
+    """Download roll calls into the cache, and look for new votes in an open Congress."""
+    from nonsep.data import cache
+    from nonsep.data import datasets as library
+    from nonsep.data.ranges import format_range
+
+    panel = library.fetch(name, congress, progress=True)
+    held = format_range(int(session.label) for session in panel)
+    roll_calls = sum(session.roll_calls.height for session in panel)
+    typer.echo(f"{panel.title}, {panel.unit} {held}: {roll_calls:,} roll calls")
+    typer.echo(f"Kept in {cache.folder(panel.name)}")
+    typer.echo(f"Please cite {panel.citation}")
+
+
+def datasets() -> None:
+    """List the data sets, what is cached of each, and whom to cite."""
+    from nonsep.data import cache
+    from nonsep.data import datasets as library
+
+    for row in library.datasets().iter_rows(named=True):
+        typer.echo(f"{row['name']}: {row['title']}, {row['unit']} {row['sessions']}")
+        typer.echo(f"  Cached: {row['cached'] or 'nothing'}")
+        typer.echo(f"  Folder: {cache.folder(row['name'])}")
+        typer.echo(f"  Cite:   {row['citation']}")

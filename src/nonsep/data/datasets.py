@@ -1,0 +1,118 @@
+"""The published data sets: listing, fetching and loading them."""
+
+import logging
+from collections.abc import Iterable
+from numbers import Integral
+
+import polars as pl
+
+from nonsep.data import cache, registry
+from nonsep.data.containers import Panel, Session
+from nonsep.data.fetching import gather
+from nonsep.data.ranges import format_range, parse_range
+from nonsep.data.records import Record
+from nonsep.data.registry import Dataset
+from nonsep.errors import NonsepError
+
+Sessions = str | int | Iterable[int] | None
+
+log = logging.getLogger("nonsep")
+
+
+def load(name: str, sessions: Sessions = None, *, progress: bool = False) -> Panel:
+    """A data set's votes, unscreened. Only sessions that the cache lacks are downloaded.
+
+    Args:
+        name: A name from `datasets`, such as "senate".
+        sessions: A range such as "89-99", a number or several. By default, all the source has.
+        progress: Whether to show a progress bar on standard error.
+
+    Raises:
+        NonsepError: If a session that was asked for cannot be had. The others stay cached.
+    """
+    return _panel(name, sessions, recheck=False, progress=progress)
+
+
+def fetch(name: str, sessions: Sessions = None, *, progress: bool = False) -> Panel:
+    """Like `load`, but first download again any cached session that may have changed.
+
+    Those are the sessions that were still open, whose files had a flaw or lacked descriptions, or
+    whose fingerprint differs from the registry's. If the source fails, the cached copy is kept,
+    with a warning.
+    """
+    return _panel(name, sessions, recheck=True, progress=progress)
+
+
+def datasets() -> pl.DataFrame:
+    """A row per data set: `name`, `title`, `unit`, `sessions`, `cached` and `citation`."""
+    return pl.DataFrame(
+        {
+            "name": name,
+            "title": dataset.title,
+            "unit": dataset.unit,
+            "sessions": format_range(dataset.sessions),
+            "cached": format_range(n for n in dataset.sessions if cache.holds(name, n)),
+            "citation": dataset.citation,
+        }
+        for name, dataset in registry.entries().items()
+    )
+
+
+def _panel(name: str, sessions: Sessions, *, recheck: bool, progress: bool) -> Panel:
+    dataset = registry.find(name)
+    asked = None if sessions is None else _numbers(dataset, sessions)
+    records = gather(dataset, asked, recheck=recheck, progress=progress)
+    panel = Panel(
+        name=dataset.name,
+        sessions=tuple(_session(dataset, number, record) for number, record in records.items()),
+        title=dataset.title,
+        unit=dataset.unit,
+        dimensions=tuple(dimension.name for dimension in dataset.dimensions),
+        citation=dataset.citation,
+    )
+    # Early sessions all carry the same note, which needs saying once.
+    for note in dict.fromkeys(note for session in panel for note in session.notes):
+        log.warning("%s", note)
+    return panel
+
+
+def _numbers(dataset: Dataset, sessions: str | int | Iterable[int]) -> list[int]:
+    if isinstance(sessions, str):
+        sessions = parse_range(sessions)
+    existing = dataset.sessions
+    choose = f"Choose whole numbers from {format_range(existing)}."
+    numbers: set[int] = set()
+    for number in sessions if isinstance(sessions, Iterable) else [sessions]:
+        if not isinstance(number, Integral) or number not in existing:
+            raise NonsepError(f"There is no {dataset.unit} {number!r}. {choose}")
+        numbers.add(int(number))
+    if not numbers:
+        raise NonsepError(f"No {dataset.unit} was asked for. {choose}")
+    return sorted(numbers)
+
+
+def _session(dataset: Dataset, number: int, record: Record) -> Session:
+    fingerprint = record.fingerprint()
+    poles = dataset.poles(number)
+    remarks = list(record.notes)
+    expected = dataset.fingerprints.get(number, fingerprint)
+    if fingerprint != expected:
+        remarks.append(
+            f"the votes or the voters' details differ from those that this release was checked "
+            f"with (fingerprint {fingerprint}, not {expected}), so results may differ too."
+        )
+    if not record.closed:
+        last = record.roll_calls.row(-1, named=True)
+        end = last["date"] or f"roll call {last['roll_call_id']} (date unknown)"
+        command = f"nonsep fetch {dataset.name} --{dataset.unit.lower()} {number}"
+        remarks.append(f"the votes run to {end}. `{command}` looks for more.")
+    notes = [f"{dataset.unit} {number}: {remark}" for remark in remarks]
+    if not poles:
+        notes.append(
+            f"There are no default poles before {dataset.unit} {dataset.poles_from}, when the "
+            "present party system began. Give your own with --low and --high."
+        )
+    votes = record.matrix(dataset.yea, dataset.nay)
+    return Session(
+        number, votes, record.members, record.roll_calls, poles, fingerprint, tuple(notes)
+    )

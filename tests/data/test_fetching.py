@@ -1,0 +1,168 @@
+import logging
+import socket
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from nonsep.data import registry, sources
+from nonsep.data.datasets import datasets, fetch, load
+from nonsep.errors import NonsepError
+
+
+def cached():
+    return datasets().filter(name="senate")["cached"].item()
+
+
+@pytest.fixture
+def open_51(monkeypatch):
+    entries = registry.entries()
+    monkeypatch.setitem(entries, "senate", replace(entries["senate"], last_closed=50))
+
+
+def test_each_file_is_downloaded_once(site):
+    assert [session.label for session in load("Senate", [51, 50, 51])] == [50, 51]
+    fetch("senate", "50-51")
+    assert site.requests == dict.fromkeys(site.files, 1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("503", "answered 503"),
+        ("cut", "was cut off"),
+        ("cut, no length", "was cut off"),
+        ("html", "sent a web page"),
+    ],
+)
+def test_a_lasting_fault_is_named_and_a_passing_one_retried(site, fault, message):
+    site.faults["S050_votes"] = [fault] * 5
+    with pytest.raises(NonsepError, match=f"Congress 50\\. .*{message}"):
+        fetch("senate", "50-51")
+    assert cached() == "51"
+    fetch("senate", "50-51")
+    assert cached() == "50-51"
+    assert site.requests["S050_votes"] == 6
+
+
+def test_a_congress_that_was_asked_for_must_be_had(site):
+    with pytest.raises(NonsepError, match=r"Congress 49,52\. The server answered 404"):
+        fetch("senate", "49-52")
+    assert cached() == "50-51"
+    assert site.requests["S049_votes"] == 1
+
+
+def test_without_a_range_what_the_source_lacks_is_only_reported(site, caplog):
+    caplog.set_level(logging.INFO, "nonsep")
+    site.files["S052_votes"] = site.files["S050_votes"].splitlines(keepends=True)[0]
+    assert len(fetch("senate")) == 2
+    assert f"lacks Congress 1-49,52-{registry.find('senate').sessions[-1]}." in caplog.text
+
+
+@pytest.mark.parametrize("name", ["S050_members", "HSall_parties"])
+def test_votes_without_their_companions_are_an_error_even_without_a_range(site, name):
+    del site.files[name]
+    with pytest.raises(NonsepError, match=f"404 for .*{name}"):
+        fetch("senate")
+
+
+def test_a_source_with_nothing_is_an_error(site):
+    site.files.clear()
+    with pytest.raises(NonsepError, match="404"):
+        fetch("senate")
+
+
+def test_a_server_that_is_down_is_not_asked_for_every_congress(site):
+    for n in range(50, 60):
+        site.faults[f"S0{n}_votes"] = ["503"] * 3
+    with pytest.raises(NonsepError, match=r"Congress 50-59\. .*503"):
+        fetch("senate", "50-59")
+    assert len(site.requests) == 3
+
+
+def test_a_silent_server_times_out_and_is_asked_nothing_else(site, monkeypatch):
+    monkeypatch.setattr(sources, "TIMEOUT_SECONDS", 0.05)
+    site.faults["S050_votes"] = ["silence"] * 3
+    with pytest.raises(NonsepError, match=r"Congress 50-51\. .*timed out"):
+        fetch("senate", "50-51")
+    assert "S051_votes" not in site.requests
+
+
+@pytest.mark.usefixtures("open_51")
+def test_without_a_network_the_cache_still_serves(site, monkeypatch, caplog):
+    fetch("senate", "50-51")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("NONSEP_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        assert len(fetch("senate", "50-51")) == 2
+        assert "Kept the cached copy of U.S. Senate, Congress 51." in caplog.text
+        with pytest.raises(NonsepError, match=r"Congress 52\. .*Check your network"):
+            load("senate", "50-52")
+
+
+def test_a_mirror_folder_that_does_not_exist():
+    with pytest.raises(NonsepError, match=r"no folder .*no-mirror.*NONSEP_MIRROR"):
+        fetch("senate")
+
+
+@pytest.mark.parametrize("sessions", [0, 900, "50,900", 50.0, ["50"], range(1, 10**15)])
+def test_a_congress_that_does_not_exist_is_refused_before_any_download(site, sessions):
+    with pytest.raises(NonsepError, match=r"There is no Congress .* from 1-\d+"):
+        load("senate", sessions)
+    assert not site.requests
+
+
+def test_no_sessions_does_not_mean_all():
+    with pytest.raises(NonsepError, match="No Congress was asked for"):
+        load("senate", [])
+
+
+@pytest.mark.usefixtures("open_51")
+def test_an_open_congress_says_where_it_ends_and_only_fetch_extends_it(site, caplog):
+    before = load("senate", 51)[51]
+    site.files["S051_votes"] += "51,Senate,11,11,1,\n"
+    site.files["S051_rollcalls"] += "51,11,2001-06-07,,,,,\n"
+    caplog.clear()
+    assert load("senate", 51)[51].fingerprint == before.fingerprint
+    assert "Congress 51: the votes run to 2001-04-05." in caplog.text
+    after = fetch("senate", 51)[51]
+    assert after.fingerprint != before.fingerprint
+    assert "run to 2001-06-07" in after.notes[0]
+
+
+def test_a_copy_made_while_open_is_not_taken_for_whole_once_closed(site, monkeypatch):
+    entries = registry.entries()
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setitem(entries, "senate", replace(entries["senate"], last_closed=50))
+        load("senate", 51)
+    assert "run to" in load("senate", 51)[51].notes[0]
+    assert fetch("senate", 51)[51].notes == ()
+
+
+def test_descriptions_that_failed_are_fetched_later(site):
+    site.faults["S050_rollcalls"] = ["503"] * 3
+    bare = load("senate", 50)[50]
+    assert "descriptions could not be had" in bare.notes[0]
+    described = fetch("senate", 50)[50]
+    assert described.roll_calls["bill"].to_list() == ["S1", "S2"]
+    assert described.roll_calls.schema == bare.roll_calls.schema
+    assert described.notes == ()
+
+
+@pytest.mark.usefixtures("open_51")
+def test_descriptions_already_cached_outlive_the_sources(site):
+    load("senate", 51)
+    del site.files["S051_rollcalls"]
+    site.files["S051_votes"] += "51,Senate,11,11,1,\n"
+    session = fetch("senate", 51)[51]
+    assert session.roll_calls["date"].to_list() == [date(2001, 2, 3), date(2001, 4, 5), None]
+    assert "run to roll call 11 (date unknown)" in session.notes[0]
+
+
+def test_another_fingerprint_is_announced_and_checked_again(site, caplog):
+    site.publish(90)
+    (note,) = load("senate", 90)[90].notes
+    assert registry.find("senate").fingerprints[90] in note
+    assert caplog.record_tuples == [("nonsep", logging.WARNING, note)]
+    fetch("senate", 90)
+    assert site.requests["S090_votes"] == 2
