@@ -16,17 +16,19 @@ def writing_in(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
-        # HDF5 fills `strerror` with several lines about its own buffers.
-        reason = os.strerror(error.errno) if error.errno else error
         raise NonsepError(
-            f"Could not write in {folder}: {reason}. "
+            f"Could not write in {folder}: {error.strerror or error}. "
             "Free some disk space, or choose a folder that you can write in."
         ) from error
 
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """Yield a temporary path to write to, which replaces `path` if the block succeeds."""
+    """Yield a temporary path to write to, which replaces `path` if the block succeeds.
+
+    Serialise in memory and write the bytes. Given the path of a full disk, polars raises an error
+    of its own, and HDF5 can crash the process.
+    """
     # Beside the target, because a rename is atomic only within one file system.
     temporary = path.with_name(f".{path.name}.{uuid4().hex}.tmp")
     with writing_in(path.parent):
