@@ -1,1 +1,52 @@
-"""Ideal points from roll calls, with preferences that need not be separable."""
+"""Ideal points from roll calls, with preferences that need not be separable.
+
+Each name is imported when it is first used, so that the command line starts at once.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nonsep.analysis.demo import demo_panel as demo_panel
+    from nonsep.analysis.summary import summary as summary
+    from nonsep.data.containers import Panel as Panel
+    from nonsep.data.containers import Session as Session
+    from nonsep.data.datasets import datasets as datasets
+    from nonsep.data.datasets import fetch as fetch
+    from nonsep.data.datasets import load as load
+    from nonsep.errors import NonsepError as NonsepError
+    from nonsep.model.specification import Priors as Priors
+    from nonsep.runs.fitting import ConvergenceError as ConvergenceError
+    from nonsep.runs.fitting import fit as fit
+    from nonsep.runs.run import Run as Run
+    from nonsep.runs.run import open_run as open_run
+
+_HOMES = {
+    "demo_panel": "analysis.demo",
+    "summary": "analysis.summary",
+    "Panel": "data.containers",
+    "Session": "data.containers",
+    "datasets": "data.datasets",
+    "fetch": "data.datasets",
+    "load": "data.datasets",
+    "NonsepError": "errors",
+    "Priors": "model.specification",
+    "ConvergenceError": "runs.fitting",
+    "fit": "runs.fitting",
+    "Run": "runs.run",
+    "open_run": "runs.run",
+}
+
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("nonsep")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nonsep' has no attribute {name!r}")
+    return getattr(import_module(f"nonsep.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

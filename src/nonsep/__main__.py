@@ -1,0 +1,5 @@
+"""`python -m nonsep`."""
+
+from nonsep.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What is done with a run, and simulated legislatures to do it with."""

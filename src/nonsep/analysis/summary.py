@@ -1,0 +1,97 @@
+"""A run's main findings, as one table."""
+
+from itertools import combinations
+from typing import Any
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from nonsep.data.containers import Label
+from nonsep.runs.run import KEYS, Run
+
+Row = dict[str, Any]
+
+_TITLES = {"nonseparable": "non-separable", "separable": "separable"}
+
+
+def reading(row: Row) -> str:
+    """What a row of `Run.weights` for an off-diagonal entry of A says about two dimensions."""
+    if row["weakly_anchored"]:
+        return "weak anchor"
+    return "substitutes" if row["lower"] > 0 else "complements" if row["upper"] < 0 else "unclear"
+
+
+def _convergence(fits: list[Row | None]) -> str:
+    if any(fit and not fit["converged"] for fit in fits):
+        return "NO"
+    return "yes" if all(fits) else "unfinished"
+
+
+def _table(run: Run) -> Table:
+    names, models = run.dimensions, run.manifest["models"]
+    weights = run.weights.rows_by_key([*KEYS, "parameter"], named=True, unique=True)
+    fits = run.fit.rows_by_key(KEYS, named=True, unique=True)
+    dims = range(1, len(names) + 1)
+    pairs = list(combinations(dims, 2)) if "nonseparable" in models else []
+
+    def non_separability(label: Label) -> list[str]:
+        fit = fits.get((label, "nonseparable"))
+        if not fit:
+            return ["", ""]
+        rows = {(d, e): weights[label, "nonseparable", f"A[{d},{e}]"] for d, e in pairs}
+        numbers = (
+            (f"{d},{e}: " if len(pairs) > 1 else "")
+            + "{mean:5.2f} [{lower:5.2f},{upper:5.2f}]".format(**row)
+            for (d, e), row in rows.items()
+        )
+        return ["\n".join(numbers), "\n".join(map(reading, rows.values())) * fit["converged"]]
+
+    def saliences(label: Label, model: str) -> str:
+        if (label, model) not in fits:
+            return ""
+        rows = (weights[label, model, f"A[{d},{d}]"] for d in dims)
+        return " ".join(f"{row['mean']:.2f}{'*' if row['weakly_anchored'] else ' '}" for row in rows)
+
+    headers = [run.manifest["panel"]["unit"]]
+    headers += ["Non-separability\n[95% interval]", "Reading"] if pairs else []
+    headers += [f"Saliences,\n{_TITLES[model]}" for model in models]
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False, pad_edge=False)
+    for header in (*headers, "Converged"):
+        table.add_column(Text(header))
+    for label in (entry["label"] for entry in run.manifest["sessions"]):
+        cells = [str(label), *(non_separability(label) if pairs else [])]
+        cells += [saliences(label, model) for model in models]
+        table.add_row(*map(Text, cells), _convergence([fits.get((label, m)) for m in models]))
+    return table
+
+
+def _legend(run: Run) -> list[str]:
+    fit, weights = run.fit, run.weights
+    lines = [f"Saliences are the diagonal of A, in the order {', '.join(run.dimensions)}."]
+    if "A[1,2]" in weights["parameter"]:
+        lines.append(
+            "Non-separability is A's off-diagonal. Above 0 the dimensions are substitutes: members "
+            "accept a move up on one for a move down on the other. Below 0 they are complements."
+        )
+    if weights["weakly_anchored"].any():
+        lines.append(
+            "* Weak anchor: no pole or residual pins down this dimension's direction, so its sign "
+            "and meaning are open. Poles (--low, --high) that divide the votes would fix that."
+        )
+    for label, dims in fit.filter(fit["overlapping"].list.len() > 0)["session", "overlapping"].rows():
+        lines.append(
+            f"In {label}, the saliences of dimensions {', '.join(map(str, dims))} overlap, so the "
+            "directions of their axes are arbitrary."
+        )
+    ess, r_hat = fit["least_ess"].to_numpy().min(), fit["greatest_r_hat"].to_numpy().max()
+    return [*lines, f"Least effective sample size {ess:,.0f}; greatest R-hat {r_hat:.3f}."]
+
+
+def summary(run: Run) -> Group:
+    """Non-separability, saliences, convergence and weak anchors, for `rich.print` or a notebook."""
+    about, chained = run.manifest["panel"], run.settings.chain and len(run.manifest["sessions"]) > 1
+    title = Text((about["title"] or about["name"]) + (", chained" if chained else ""), style="bold")
+    parts: list[RenderableType] = [title, "", _table(run), "", *map(Text, _legend(run))]
+    return Group(*parts)

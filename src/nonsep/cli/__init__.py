@@ -1,0 +1,60 @@
+"""The command line. Commands import the library only when they run, so `--help` is instant."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import nonsep
+from nonsep.cli import data, fitting
+from nonsep.errors import NonsepError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (fitting.demo, data.datasets, data.fetch, fitting.fit, fitting.summary):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"nonsep {nonsep.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Ideal points from roll calls, with preferences that need not be separable."""
+
+
+class _Notices(logging.Handler):
+    """Looks up standard error anew for each line, because a progress bar redirects it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)
+
+
+def main() -> None:
+    log = logging.getLogger("nonsep")
+    log.addHandler(_Notices())
+    log.setLevel(logging.INFO)
+    try:
+        app()
+    except NonsepError as error:
+        sys.exit(f"Error: {error}")
+    except SystemExit as exit:
+        if exit.code == 130:
+            print("Stopped. The same command resumes from what was finished.", file=sys.stderr)
+            # A normal exit would wait for the workers. Every file is already whole or absent.
+            os._exit(130)
+        raise

@@ -1,0 +1,1 @@
+"""The samplers. Each starts on a session and is extended on request."""

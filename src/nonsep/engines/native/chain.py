@@ -1,0 +1,107 @@
+"""One Markov chain: its iteration, and the record that carries it from call to call."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nonsep.engines.native.frame import frame_move, shift
+from nonsep.engines.native.hamiltonian import Metric, hamiltonian_move
+from nonsep.engines.native.interweave import loose_move
+from nonsep.engines.native.salience import redraw_covariance
+from nonsep.engines.native.small import paste
+from nonsep.engines.native.state import State, Target, padded
+from nonsep.model.compiled import Floats, Integers, Singles, kernel
+from nonsep.model.probit import log_likelihood
+from nonsep.model.specification import Draws
+
+import os
+_ACCEPTANCE = float(os.environ.get("ACC", 0.8))
+_MOST_STEPS = 200
+
+
+class Tuning(NamedTuple):
+    """What warm-up adapts, besides the metric.
+
+    Attributes:
+        leapfrog: The step size, and the mean length of a path.
+        frame_steps, frame_widths: The inner steps of the frame move, and their widths.
+        sweeps: How often the frame move goes through its steps.
+        loose_steps, loose_widths: The non-centred steps, if any are needed.
+    """
+
+    leapfrog: Floats
+    frame_steps: Integers
+    frame_widths: Floats
+    sweeps: int
+    loose_steps: Integers
+    loose_widths: Floats
+
+
+@dataclass(eq=False)
+class Chain:
+    rng: np.random.Generator
+    target: Target
+    state: State
+    metric: Metric
+    tuning: Tuning
+
+    def run(self, draws: int, every: int = 1, rate: float = 0.0) -> Draws:
+        """Make `draws` × `every` iterations and keep the last of each `every`.
+
+        A `rate` above 0 adapts the tuning, and is for warm-up alone.
+        """
+        positions, items, covariance, coefficients = self.state
+        kept = (
+            np.empty((draws, len(covariance), positions.shape[1]), np.float32),
+            np.empty((draws, *items.shape), np.float32),
+            np.empty((draws, *covariance.shape)),
+            np.empty((draws, *coefficients.shape)),
+        )
+        _iterate(self.rng, self.target, self.state, self.metric, self.tuning, every, rate, kept)
+        return Draws(kept[0].mT[None], kept[1].mT[None], kept[2][None], kept[3][None])
+
+
+@kernel
+def reframe(
+    rng: np.random.Generator, target: Target, state: State, tuning: Tuning, rate: float
+) -> None:
+    """The moves that leave every vote's probability as it is."""
+    redraw_covariance(rng, target, state)
+    shift(rng, target, state)
+    frame_move(rng, target, state, tuning.frame_steps, tuning.frame_widths, tuning.sweeps, rate)
+
+
+@kernel
+def _iterate(
+    rng: np.random.Generator,
+    target: Target,
+    state: State,
+    metric: Metric,
+    tuning: Tuning,
+    every: int,
+    rate: float,
+    kept: tuple[Singles, Singles, Floats, Floats],
+) -> None:
+    dims = len(state.covariance)
+    likelihood = log_likelihood(
+        target.votes, padded(state.positions, dims), padded(state.items, dims + 1)
+    )
+    for draw in range(len(kept[0])):
+        for _ in range(every):
+            step, length = tuning.leapfrog[0], tuning.leapfrog[1]
+            steps = min(math.ceil(length * (0.5 + rng.random()) / step), _MOST_STEPS)
+            step *= 0.85 + 0.3 * rng.random()
+            likelihood, acceptance = hamiltonian_move(
+                rng, target, state, metric, likelihood, step, steps
+            )
+            tuning.leapfrog[0] *= math.exp(rate * (acceptance - _ACCEPTANCE))
+            likelihood = loose_move(
+                rng, target, state, likelihood, tuning.loose_steps, tuning.loose_widths, 2 * rate
+            )
+            reframe(rng, target, state, tuning, rate)
+        paste(kept[0][draw], state.positions)
+        paste(kept[1][draw], state.items)
+        paste(kept[2][draw], state.covariance)
+        paste(kept[3][draw], state.coefficients)

@@ -1,0 +1,172 @@
+"""Non-centred steps, for a dimension that the votes barely support.
+
+There b is mostly its prior and θ mostly its own, so Σ given b, and γ given θ, can hardly move,
+though the posterior leaves both wide open. These steps move a parameter together with everything
+that it scales, and pay for one likelihood each.
+"""
+
+import math
+
+import numpy as np
+
+from nonsep.engines.native.metropolis import accept, jump, retuned
+from nonsep.engines.native.salience import log_prior
+from nonsep.engines.native.small import cross, identity, paste, product
+from nonsep.engines.native.state import State, Target, padded
+from nonsep.model.compiled import Floats, Integers, helper
+from nonsep.model.probit import log_likelihood
+from nonsep.model.specification import INTERCEPT, Specification
+
+_RESCALE, _REGRESS, _SWIVEL = range(3)
+
+
+def loose_steps(specification: Specification, weak: int) -> Integers:
+    """The steps to take when A has `weak` small eigenvalues, as rows of a kind and two indices."""
+    steps = [(_RESCALE, rank, 0) for rank in range(weak)] * 2
+    if weak:
+        present = np.argwhere(specification.present)
+        steps += [(_REGRESS, d, term) for d, term in present if term != INTERCEPT]
+        if not specification.separable:
+            steps += [(_SWIVEL, d, e) for d in range(specification.dims) for e in range(d)] * 2
+    return np.array(steps, np.int64).reshape(-1, 3)
+
+
+@helper
+def _ranked(diagonal: Floats, rank: int) -> int:
+    """Where the `rank`-th smallest entry of a diagonal matrix stands."""
+    for d in range(len(diagonal)):
+        smaller = 0
+        for e in range(len(diagonal)):
+            smaller += diagonal[e, e] < diagonal[d, d]
+        if smaller == rank:
+            return d
+    return 0
+
+
+@helper
+def _map_covariance(state: State, matrix: Floats) -> None:
+    linear = np.empty(state.covariance.shape)
+    paste(linear, matrix)
+    paste(state.covariance, cross(product(linear, state.covariance), linear))
+
+
+@helper
+def _rescale(target: Target, state: State, rank: int, size: float) -> float:
+    """Move A's `rank`-th smallest eigenvalue, with β and the mean member's odds held.
+
+    The step is in its square root, where the prior is flat and the funnel has no neck. Returns the
+    log ratio of the priors, with the Jacobian.
+    """
+    dims, separable, scale = len(state.covariance), target.separable, target.salience_scale
+    values, axes = state.covariance.copy(), np.empty((dims, dims))
+    gain = -log_prior(values, axes, dims, separable, scale)
+    chosen = _ranked(values, rank)
+    old = values[chosen, chosen]
+    factor = (1 + size / old**0.25) ** 2
+    new = old * factor**2
+    gain += 1.5 * math.log(factor)
+    scaling = identity(dims + 1)
+    for d in range(dims):
+        if d != chosen:
+            repulsion = (new - values[d, d]) / (old - values[d, d])
+            if repulsion <= 0:  # The rank would change, and the step could not be undone.
+                return -math.inf
+            gain += 0.0 if separable else math.log(repulsion)
+        mean = state.positions[d].sum() / state.positions.shape[1]
+        for e in range(dims):
+            projection = axes[d, chosen] * axes[e, chosen]
+            scaling[d, e] += (factor - 1) * projection
+            scaling[dims, e] -= (factor - 1) * projection * mean
+    items = product(scaling, state.items)
+    for j in range(items.shape[1]):
+        gain += (state.items[dims, j] ** 2 - items[dims, j] ** 2) / (2 * target.difficulty_scale**2)
+    paste(state.items, items)
+    _map_covariance(state, scaling)
+    return gain + log_prior(state.covariance.copy(), axes, dims, separable, scale)
+
+
+@helper
+def _multiply(target: Target, state: State, d: int, term: int, factor: float) -> float:
+    """Scale a coefficient, with the members' mean and residuals held. Returns as `_rescale`."""
+    predictor = target.design[d, term]
+    mean, change = predictor.sum() / len(predictor), (factor - 1) * state.coefficients[d, term]
+    for i in range(len(predictor)):
+        state.positions[d, i] += change * (predictor[i] - mean)
+    gain = math.log(factor)
+    for k, step in ((term, change), (np.int64(INTERCEPT), -change * mean)):
+        gain -= step * (state.coefficients[d, k] + step / 2) / target.scales[k] ** 2
+        state.coefficients[d, k] += step
+    return gain
+
+
+@helper
+def _swivel(target: Target, state: State, d: int, e: int, angle: float) -> float:
+    """Turn b, Σ and the residuals, and rescale the coefficients to keep their main effect.
+
+    The votes cannot tell which dimension's residuals supply their one strong direction. This
+    trades one for the other without turning the predictors' part of θ. Returns as `_rescale`.
+    """
+    dims, terms, members = target.design.shape
+    values, axes = state.covariance.copy(), np.empty((dims, dims))
+    gain = -log_prior(values, axes, dims, False, target.salience_scale)
+    strong = _ranked(values, dims - 1)
+    turn = identity(dims + 1)
+    turn[d, d] = turn[e, e] = math.cos(angle)
+    turn[d, e], turn[e, d] = -math.sin(angle), math.sin(angle)
+    linear = np.empty((dims, dims))
+    paste(linear, turn)
+    turned, intercepts = product(linear, axes), product(linear, state.coefficients)
+
+    predicted, slopes = np.empty((dims, members)), state.coefficients.copy()
+    for a in range(dims):
+        slopes[a, INTERCEPT] = 0.0
+        paste(predicted[a : a + 1], product(slopes[a : a + 1], target.design[a]))
+        for i in range(members):
+            state.positions[a, i] -= predicted[a, i]
+    paste(state.positions, product(turn, state.positions))
+    paste(state.items, product(turn, state.items))
+    _map_covariance(state, turn)
+    for a in range(dims):
+        state.coefficients[a, INTERCEPT] = intercepts[a, INTERCEPT]
+        for i in range(members):
+            state.positions[a, i] += predicted[a, i]
+    for a in (d, e):
+        for term in range(1, terms):
+            if target.design[a, term].any():
+                gain += _multiply(target, state, a, term, abs(axes[a, strong] / turned[a, strong]))
+    return gain + log_prior(state.covariance.copy(), axes, dims, False, target.salience_scale)
+
+
+@helper
+def loose_move(
+    rng: np.random.Generator,
+    target: Target,
+    state: State,
+    likelihood: float,
+    steps: Integers,
+    widths: Floats,
+    rate: float,
+) -> float:
+    """Take each of the `steps` once, and return the new log-likelihood."""
+    dims = len(state.covariance)
+    for k in range(len(steps)):
+        trial = State(state[0].copy(), state[1].copy(), state[2].copy(), state[3].copy())
+        # The right width varies along the funnel.
+        size = jump(rng, widths[k]) * math.exp(rng.standard_normal())
+        kind, first, second = steps[k, 0], steps[k, 1], steps[k, 2]
+        if kind == _RESCALE:
+            gain = _rescale(target, trial, first, size)
+        elif kind == _REGRESS:
+            gain = _multiply(target, trial, first, second, math.exp(size))
+        else:
+            gain = _swivel(target, trial, first, second, size)
+        proposed = log_likelihood(
+            target.votes, padded(trial.positions, dims), padded(trial.items, dims + 1)
+        )
+        accepted = accept(rng, gain + proposed - likelihood)
+        if accepted:
+            likelihood = proposed
+            for part in range(4):
+                paste(state[part], trial[part])
+        widths[k] = retuned(widths[k], accepted, rate)
+    return likelihood

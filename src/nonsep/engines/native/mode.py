@@ -1,0 +1,84 @@
+"""A mode of the likelihood, found by block Newton steps from the votes' leading eigenvectors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nonsep.data.containers import Votes
+from nonsep.engines.native.blocks import at_rest, drift, kick
+from nonsep.model.compiled import Floats, Singles, kernel
+from nonsep.model.probit import curvature, log_likelihood, pad, score
+
+_SPARE_VECTORS = 2
+_SCOUTING_STEPS, _FINISHING_STEPS = 8, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    """Whitened (D, N) `positions` and (D + 1, J) `items`, and how well they fit."""
+
+    positions: Floats
+    items: Floats
+    log_likelihood: float
+
+
+def _leading_vectors(votes: Votes, count: int) -> Floats:
+    """(count, N): the members' leading singular vectors, by subspace iteration."""
+    cast = np.abs(votes).astype(np.float32)
+    centred = votes - cast * (votes.sum(axis=0) / np.maximum(cast.sum(axis=0), 1)).astype("f4")
+    basis = np.random.default_rng(0).standard_normal((len(votes), min(count + 6, len(votes))))
+    for _ in range(6):
+        basis = np.linalg.qr(centred @ (centred.T @ basis.astype(np.float32))).Q
+    loadings = basis.T @ centred
+    vectors = (basis @ np.linalg.eigh(loadings @ loadings.T).eigenvectors[:, ::-1]).T[:count]
+    # A member who misses half the votes would otherwise seem half as extreme.
+    attendance = cast.mean(axis=1)
+    return np.array(vectors / np.maximum(attendance, 0.2 * attendance.max(initial=1e-9)), float)
+
+
+@kernel
+def _newton_step(values: Singles, force: Singles, precision: Floats, bend: Singles) -> None:
+    blocks = at_rest(values, np.zeros(values.shape, np.float32), precision, bend)
+    for a in range(len(force)):
+        for j in range(force.shape[1]):
+            blocks.force[a, j] = force[a, j]
+    kick(blocks, 1.0)
+    drift(blocks, 1.0)
+
+
+def _whitened(positions: Floats, items: Floats) -> tuple[Floats, Floats]:
+    """The same probabilities, from positions that are uncorrelated with unit variance."""
+    centred = positions - positions.mean(axis=1, keepdims=True)
+    spread = centred @ centred.T / positions.shape[1] + 1e-6 * np.eye(len(positions))
+    root = np.linalg.cholesky(spread)
+    return np.linalg.solve(root, positions), np.vstack([root.T @ items[:-1], items[-1]])
+
+
+def _climb(votes: Votes, positions: Floats, items: Floats, steps: int) -> Mode:
+    """Update the items and the positions in turn, under priors that keep both finite."""
+    (dims, members), roll_calls = positions.shape, items.shape[1]
+    for _ in range(steps):
+        positions, items = _whitened(positions, items)
+        precision = np.append(1 / (1 + np.mean(items[:-1] ** 2, axis=1)), 1.0)
+        both = pad(positions), pad(items)
+        forces = np.zeros_like(both[0]), np.zeros_like(both[1])
+        for side, prior in ((1, precision), (0, np.ones(dims))):
+            score(votes, *both, *forces)
+            _newton_step(both[side], forces[side], prior, curvature(votes, *both)[side])
+        positions, items = both[0][:, :members].astype(float), both[1][:, :roll_calls].astype(float)
+    return Mode(*_whitened(positions, items), log_likelihood(votes, *both))
+
+
+def find_mode(votes: Votes, dims: int) -> Mode:
+    """The best mode found for (N, J) `votes`.
+
+    The last dimension has rivals, so a few eigenvectors are tried in its place.
+    """
+    vectors = _leading_vectors(votes, dims + _SPARE_VECTORS)
+    vectors -= vectors.mean(axis=1, keepdims=True)
+    vectors /= vectors.std(axis=1, keepdims=True) + 1e-12
+    padded, blank = pad(votes, np.int8), np.zeros((dims + 1, votes.shape[1]))
+    choices = ([*range(dims - 1), last] for last in range(dims - 1, len(vectors)))
+    scouts = [_climb(padded, vectors[choice], blank, _SCOUTING_STEPS) for choice in choices]
+    best = max(scouts, key=lambda mode: mode.log_likelihood)
+    return _climb(padded, best.positions, best.items, _FINISHING_STEPS)

@@ -1,0 +1,60 @@
+"""What the native sampler's kernels know about the posterior, and where a chain stands in it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nonsep.data.containers import Votes
+from nonsep.model.compiled import Floats, Singles, helper
+from nonsep.model.lanes import WIDTH
+from nonsep.model.probit import pad
+from nonsep.model.specification import Specification
+
+
+class Target(NamedTuple):
+    """The votes, padded, and the fields of a `Specification`."""
+
+    votes: Votes
+    design: Floats
+    scales: Floats
+    separable: bool
+    salience_scale: float
+    difficulty_scale: float
+
+
+class State(NamedTuple):
+    """One point of the posterior. The moves change its arrays in place.
+
+    Attributes:
+        positions: (D + 1, N), θ and then a row of ones, so that an affine map is a matrix.
+        items: (D + 1, J), b and then α.
+        covariance: (D, D), Σ.
+        coefficients: (D, P).
+    """
+
+    positions: Floats
+    items: Floats
+    covariance: Floats
+    coefficients: Floats
+
+
+def target_of(votes: Votes, specification: Specification) -> Target:
+    return Target(
+        pad(votes, np.int8),
+        specification.design,
+        specification.scales,
+        specification.separable,
+        specification.priors.salience,
+        specification.priors.difficulty,
+    )
+
+
+@helper
+def padded(matrix: Floats, rows: int) -> Singles:
+    """The first `rows` of `matrix`, as the probit kernels take them."""
+    columns = matrix.shape[1]
+    result = np.zeros((rows, columns + -columns % WIDTH), np.float32)
+    for a in range(rows):
+        for k in range(columns):
+            result[a, k] = matrix[a, k]
+    return result

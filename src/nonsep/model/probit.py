@@ -1,0 +1,183 @@
+"""The probit likelihood of a vote matrix, and its first two derivatives.
+
+Every kernel takes the same three C-ordered arrays, padded with zeros by `pad`:
+
+    votes      (N, J) int8          y = +1, −1, or 0 for no vote
+    positions  (D, N) float32       θ
+    items      (D + 1, J) float32   the discriminations b = Aβ, then the intercept α
+
+A vote's margin is y (b'θ + α), and its probability is Φ(margin).
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+from numpy.typing import DTypeLike, NDArray
+from scipy.special import log_ndtr
+
+from nonsep.data.containers import Votes
+from nonsep.model.compiled import Floats, Singles, helper, kernel
+from nonsep.model.lanes import WIDTH, Lanes, least, load, maximum, minimum, spread, store, total
+
+
+def pad(matrix: NDArray[Any], dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """A copy of `matrix` with columns of zeros added, up to a whole number of lanes."""
+    rows, columns = matrix.shape
+    padded = np.zeros((rows, columns + -columns % WIDTH), dtype)
+    padded[:, :columns] = matrix
+    return padded
+
+
+def _eighth_root_polynomial(
+    function: Callable[[Floats], Floats], low: float, high: float, degree: int
+) -> tuple[float, ...]:
+    """Coefficients, highest first, of p such that p⁸ is close to `function` on [low, high].
+
+    Both functions fitted here fall off like a Gaussian, which no polynomial follows, but their
+    eighth roots are gentle. The weights aim at absolute error in p⁸; their floor keeps p from
+    wandering where the function is nil.
+    """
+    x = (low + high) / 2 + (high - low) / 2 * np.cos(np.pi * (np.arange(400) + 0.5) / 400)
+    values = function(x)
+    weights = values ** (7 / 8) / (1 + values) ** 3 + 1e-4
+    fitted = Chebyshev.fit(x, values ** (1 / 8), degree, w=weights)
+    return tuple(float(c) for c in fitted.convert(kind=Polynomial).coef[::-1])
+
+
+_FORCE_LOW, _FORCE_HIGH = -4.0, 5.5
+_FORCE = _eighth_root_polynomial(
+    lambda x: np.exp(-(x**2) / 2 - log_ndtr(x)) / math.sqrt(2 * math.pi),
+    _FORCE_LOW,
+    _FORCE_HIGH,
+    degree=8,
+)
+_LOSS_LOW, _LOSS_HIGH = -4.5, 6.0
+_LOSS = _eighth_root_polynomial(lambda x: -log_ndtr(x), _LOSS_LOW, _LOSS_HIGH, degree=18)
+
+# Single-precision sums are emptied into a double after this many roll calls.
+_STRETCH = 16 * WIDTH
+
+
+@helper
+def _eighth_power(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
+    value = spread(coefficients[0])
+    for k in range(1, len(coefficients)):
+        value = value * x + coefficients[k]
+    value = value * value
+    value = value * value
+    return value * value
+
+
+@helper
+def _mills_ratio(margin: Lanes) -> Lanes:
+    """φ/Φ to about 0.001, continued as a line on the left. Fit for a force, not a density."""
+    bounded = maximum(margin, _FORCE_LOW)
+    return _eighth_power(_FORCE, minimum(bounded, _FORCE_HIGH)) + (bounded - margin)
+
+
+@helper
+def _log_cdf_tail(x: float) -> float:
+    """log Φ(x) for x < −4, by Laplace's continued fraction, which cannot underflow."""
+    fraction = -x
+    for k in range(16, 0, -1):
+        fraction = -x + k / fraction
+    return -0.5 * x * x - math.log(fraction * math.sqrt(2 * math.pi))
+
+
+@helper
+def _predictor(positions: Singles, items: Singles, member: int, first: int) -> Lanes:
+    dims = len(positions)
+    value = load(items, dims, first)
+    for d in range(dims):
+        value = value + load(items, d, first) * positions[d, member]
+    return value
+
+
+@helper
+def _tail_correction(
+    votes: Votes, positions: Singles, items: Singles, member: int, first: int, last: int
+) -> float:
+    """What `log_likelihood` missed by cutting off a member's least probable votes."""
+    dims = len(positions)
+    correction = 0.0
+    for j in range(first, last):
+        predictor = float(items[dims, j])
+        for d in range(dims):
+            predictor += float(items[d, j]) * positions[d, member]
+        margin = votes[member, j] * predictor
+        if margin < _LOSS_LOW:
+            correction += _log_cdf_tail(margin) - _log_cdf_tail(_LOSS_LOW)
+    return correction
+
+
+@kernel
+def log_likelihood(votes: Votes, positions: Singles, items: Singles) -> float:
+    """The sum of log Φ(margin) over the votes cast, right in the far tails too."""
+    members, roll_calls = votes.shape
+    result = 0.0
+    for i in range(members):
+        for first in range(0, roll_calls, _STRETCH):
+            last = min(first + _STRETCH, roll_calls)
+            loss, lowest = spread(0), spread(0)
+            for j in range(first, last, WIDTH):
+                vote = load(votes, i, j)
+                margin = vote * _predictor(positions, items, i, j)
+                lowest = minimum(lowest, margin)
+                bounded = minimum(_LOSS_HIGH, maximum(_LOSS_LOW, margin))
+                loss = loss + vote * vote * _eighth_power(_LOSS, bounded)
+            result -= total(loss)
+            if least(lowest) < _LOSS_LOW:
+                result += _tail_correction(votes, positions, items, i, first, last)
+    return result
+
+
+@kernel
+def score(
+    votes: Votes, positions: Singles, items: Singles, on_positions: Singles, on_items: Singles
+) -> None:
+    """Fill `on_positions` and `on_items` with the log-likelihood's approximate gradient."""
+    members, roll_calls = votes.shape
+    dims = len(positions)
+    pulls = np.empty((1, roll_calls), np.float32)
+    on_items.fill(0)
+    for i in range(members):
+        for j in range(0, roll_calls, WIDTH):
+            vote = load(votes, i, j)
+            pull = vote * _mills_ratio(vote * _predictor(positions, items, i, j))
+            store(pulls, 0, j, pull)
+            store(on_items, dims, j, load(on_items, dims, j) + pull)
+        for d in range(dims):
+            position, on_position = spread(positions[d, i]), spread(0)
+            for j in range(0, roll_calls, WIDTH):
+                pull = load(pulls, 0, j)
+                store(on_items, d, j, load(on_items, d, j) + pull * position)
+                on_position = on_position + pull * load(items, d, j)
+            on_positions[d, i] = total(on_position)
+
+
+@kernel
+def _information(votes: Votes, positions: Singles, items: Singles) -> Singles:
+    """(N, J): each vote's −d² log Φ / d margin²."""
+    information = np.empty(votes.shape, np.float32)
+    for i in range(len(votes)):
+        for j in range(0, votes.shape[1], WIDTH):
+            vote = load(votes, i, j)
+            margin = vote * _predictor(positions, items, i, j)
+            margin = minimum(maximum(margin, _FORCE_LOW), _FORCE_HIGH)
+            ratio = _mills_ratio(margin)
+            store(information, i, j, vote * vote * ratio * (ratio + margin))
+    return information
+
+
+def _squares(vectors: Singles) -> Singles:
+    return (vectors[:, None] * vectors).reshape(-1, vectors.shape[1])
+
+
+def curvature(votes: Votes, positions: Singles, items: Singles) -> tuple[Singles, Singles]:
+    """The diagonal blocks of minus the Hessian, flattened: (D², N) and ((D + 1)², J), padded."""
+    information = _information(votes, positions, items)
+    extended = np.vstack([positions, np.ones_like(positions[:1])])[:, : len(votes)]
+    return pad(_squares(items[:-1]) @ information.T), _squares(extended) @ information

@@ -1,0 +1,57 @@
+"""How well a model's probabilities account for the votes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import log_ndtr
+
+from nonsep.data.containers import Votes
+from nonsep.model.compiled import Floats, Singles
+
+
+@dataclass(frozen=True, eq=False)
+class FitStatistics:
+    """Each is a number, or an array with one entry per member or per roll call.
+
+    Attributes:
+        votes: The yeas and nays cast.
+        classification: The share of them that the model finds more likely than not.
+        apre: The share saved of the errors made by always predicting the majority.
+        gmp: The geometric mean probability of the votes cast.
+    """
+
+    votes: NDArray[np.int64]
+    classification: Floats
+    apre: Floats
+    gmp: Floats
+
+
+def mean_predictor(positions: NDArray[Any], items: NDArray[Any]) -> Singles:
+    """(N, J): the posterior mean of b'θ + α, which no choice of frame changes.
+
+    `positions` is (chain, draw, N, D) and `items` is (chain, draw, J, D + 1).
+    """
+    extended = np.concatenate([positions, np.ones_like(positions[..., :1])], axis=-1)
+    summed = np.tensordot(extended, items, axes=([0, 1, 3], [0, 1, 3]))
+    return np.asarray(summed / (positions.shape[0] * positions.shape[1]), np.float32)
+
+
+def probit_log_probabilities(votes: Votes, predictor: NDArray[Any]) -> NDArray[Any]:
+    """(N, J): the log probability of each vote cast. Other cells mean nothing."""
+    return np.asarray(log_ndtr(votes * predictor))
+
+
+def fit_statistics(
+    votes: Votes, log_probabilities: NDArray[Any], axis: int | None = None
+) -> FitStatistics:
+    """Over all votes, or with `axis` 1 for each member, or 0 for each roll call."""
+    cast = votes != 0
+    count = cast.sum(axis=axis)
+    errors = (cast & (log_probabilities <= np.log(0.5))).sum(axis=axis)
+    minority = (votes == np.where(votes.sum(axis=0) < 0, 1, -1).astype(np.int8)).sum(axis=axis)
+    total = np.sum(log_probabilities, axis=axis, where=cast, dtype=float)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        apre = np.where(minority > 0, 1 - errors / minority, np.nan)
+        return FitStatistics(count, 1 - errors / count, apre, np.exp(total / count))

@@ -1,0 +1,1 @@
+"""Fitting a panel: chaining, the decision to stop, parallel work and the run folder."""

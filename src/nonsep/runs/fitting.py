@@ -1,0 +1,148 @@
+"""`fit`: from a panel to a run."""
+
+import logging
+import shutil
+import tempfile
+import weakref
+from dataclasses import replace
+from itertools import count, pairwise
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from nonsep.data.containers import Panel, Session
+from nonsep.data.ranges import format_range
+from nonsep.errors import NonsepError
+from nonsep.runs.preparation import default_models, prepare, require_poles, screened
+from nonsep.runs.progress import tracking
+from nonsep.runs.run import Run, file_name, open_run
+from nonsep.runs.schedule import execute, outstanding, plan
+from nonsep.runs.settings import MODELS, Names, Settings, choose, whole_number
+from nonsep.runs.store import Store, conflict, locked
+from nonsep.runs.workers import workers
+
+log = logging.getLogger("nonsep")
+
+
+class ConvergenceError(NonsepError):
+    """A session reached the cap on iterations. `run` holds all that was fitted."""
+
+    def __init__(self, message: str, run: Run) -> None:
+        super().__init__(message)
+        self.run = run
+
+
+def fit(
+    panel: Panel | Session,
+    *,
+    model: Names | None = None,
+    out: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    max_iterations: int | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Run:
+    """Fit each session of a panel until it has converged.
+
+    Args:
+        panel: From `load`, or one of its sessions.
+        model: "nonseparable", "separable" or a list. By default both, if the poles allow.
+        out: The run folder. What it already holds is kept, and only the rest is fitted. By default
+            a temporary folder, which lasts as long as the result; see `Run.save`.
+        jobs: How many cores to use. By default all. The results do not depend on it.
+        max_iterations: When to give up on a session. By default, from 4,000 iterations of each
+            chain for the largest to 100,000 for a Senate.
+        progress: Whether to show a progress bar in a terminal or a notebook.
+        **settings: Any of these.
+            dims: The number of dimensions (2).
+            chain: Whether each session's residuals predict the next's ideal points (True).
+            seed: (1).
+            low, high: Poles, each "[DIM:]COLUMN=VALUE". They replace that dimension's defaults.
+            covariates: Numeric member columns that also predict the ideal points.
+            minority, min_votes: The limits of screening (0.025 and 20).
+            priors: A `Priors`, or a mapping of some of its fields.
+
+    Raises:
+        ConvergenceError: If a session did not converge. Sessions chained after it are not fitted.
+    """
+    chosen = Settings.of(settings)
+    models = None if model is None else choose("model", model, MODELS)
+    cap = None if max_iterations is None else whole_number("max_iterations", max_iterations, 1)
+    panel = screened(Panel("votes", (panel,)) if isinstance(panel, Session) else panel, chosen)
+    # Checked before anything is written, so that a mistake leaves no folder behind.
+    prepared = prepare(panel, chosen)
+    models = models or default_models(prepared, panel.unit)
+    if "nonseparable" in models:
+        require_poles(prepared, panel.unit)
+
+    path = Path(tempfile.mkdtemp(prefix="nonsep-") if out is None else out).expanduser()
+    with workers(jobs) as pool:
+        _refuse_conflict(path, panel, chosen)
+        with locked(path):
+            _refuse_conflict(path, panel, chosen)
+            store = Store(path)
+            if store.held:
+                panel = _merged(store.held.panel, panel)
+                models = choose("model", [*models, *store.held.manifest["models"]], MODELS)
+                prepared = prepare(panel, chosen)
+                if "nonseparable" in models:
+                    require_poles(prepared, panel.unit)
+            _announce_gaps(panel, chosen)
+            steps = plan(prepared, models, chosen, cap)
+            store.plan(panel, chosen, {step.slot: step.key for step in steps})
+            due = outstanding(steps, store)
+            if len(due) < len(steps):
+                log.info("%s already holds %d of the %d fits.", path, len(steps) - len(due), len(steps))
+            with tracking(len(due), progress) as tracker:
+                execute(due, store, pool, tracker, panel.unit)
+
+    run = open_run(path)
+    if out is None:
+        weakref.finalize(run, shutil.rmtree, path, ignore_errors=True)
+    _require_convergence(run, len(steps))
+    return run
+
+
+def default_folder(panel: Panel, **settings: Any) -> Path:
+    """Such as runs/senate-89-99, numbered apart from any run there that has other settings."""
+    labels = [session.label for session in panel if isinstance(session.label, int)]
+    span = format_range(labels).replace(",", "_").replace(" ", "")
+    stem = file_name(panel.name, span)[:80] if span else file_name(panel.name)
+    paths = (Path("runs", stem if n == 1 else f"{stem}.{n}") for n in count(1))
+    return next(path for path in paths if not conflict(path, panel, Settings.of(settings)))
+
+
+def _refuse_conflict(path: Path, panel: Panel, settings: Settings) -> None:
+    if reason := conflict(path, panel, settings):
+        raise NonsepError(f"{path} {reason}. Choose another folder with --out.")
+
+
+def _merged(held: Panel, asked: Panel) -> Panel:
+    """The sessions of both. Numbered ones go in order, and others as they were asked for."""
+    labels = {session.label for session in asked}
+    sessions = {session.label: session for session in (*held, *asked)}
+    if all(isinstance(label, int) for label in sessions):
+        return replace(asked, sessions=tuple(sessions[label] for label in sorted(sessions)))
+    return asked if labels == sessions.keys() else replace(asked, sessions=tuple(sessions.values()))
+
+
+def _announce_gaps(panel: Panel, settings: Settings) -> None:
+    for earlier, later in pairwise(session.label for session in panel if settings.chain):
+        if isinstance(earlier, int) and isinstance(later, int) and later > earlier + 1:
+            log.warning("%s %d takes its residuals from %d, across a gap.", panel.unit, later, earlier)
+
+
+def _require_convergence(run: Run, planned: int) -> None:
+    fits = run.fit
+    if (failed := fits.filter(converged=False)).is_empty():
+        return
+    unit = run.manifest["panel"]["unit"]
+    reasons = " ".join(
+        f"{unit} {row['session']}, {row['model']}, had not converged after {row['iterations']:,} "
+        f"iterations: {row['problems']}."
+        for row in failed.iter_rows(named=True)
+    )
+    left = f" The {planned - fits.height} fits after it are not made." if planned > fits.height else ""
+    raise ConvergenceError(
+        f"{reasons}{left} Raise --max-iterations, or try fewer dimensions or other poles.", run
+    )

@@ -1,0 +1,138 @@
+"""From a panel to sessions that can be fitted. Whatever would spoil a fit is refused here."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from nonsep.data.containers import Panel, Session, Votes
+from nonsep.data.screening import screen
+from nonsep.errors import NonsepError
+from nonsep.model.compiled import Flags, Floats
+from nonsep.model.poles import column_of, describe, listing, matches, pole_matrix
+from nonsep.runs.settings import MODELS, Settings
+
+log = logging.getLogger("nonsep")
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A screened session, with its (N, D) poles and its (N,) covariates."""
+
+    session: Session
+    sides: Floats
+    covariates: dict[str, Floats]
+
+    @cached_property
+    def digest(self) -> str:
+        """Identifies all that a fit takes from the data."""
+        session = self.session
+        names = session.members.select("member_id", "person_id").rows()
+        digest = hashlib.sha256(repr((names, session.roll_calls["roll_call_id"].to_list())).encode())
+        for array in (session.votes, self.sides, *self.covariates.values()):
+            digest.update(np.ascontiguousarray(array))
+        return digest.hexdigest()
+
+
+def screened(panel: Panel, settings: Settings) -> Panel:
+    """The sessions that are large enough to scale, each with a note of what it lost."""
+    least = settings.dims + 2
+    kept, reasons = [], []
+    for whole in panel:
+        session = screen(whole, settings.minority, settings.min_votes)
+        (members, roll_calls), name = session.votes.shape, f"{panel.unit} {whole.label}"
+        if min(members, roll_calls) < least:
+            reasons.append(
+                f"{name} has too few votes to scale: of {whole.votes.shape[0]:,} members and "
+                f"{whole.votes.shape[1]:,} roll calls, screening leaves {members} and {roll_calls}."
+            )
+            continue
+        dropped = whole.members.join(session.members, on="member_id", how="anti")["name"]
+        who = f" ({listing(dropped)})" if len(dropped) else ""
+        note = (
+            f"{name}: kept {members:,} members and {roll_calls:,} roll calls, dropped "
+            f"{len(dropped):,}{who} and {whole.votes.shape[1] - roll_calls:,}."
+        )
+        log.info("%s", note)
+        kept.append(replace(session, notes=(*session.notes, note)))
+    if not kept:
+        raise NonsepError(
+            f"{reasons[0] if reasons else 'There are no sessions.'} A member needs "
+            f"{settings.min_votes} votes (--min-votes) on roll calls with a minority above "
+            f"{settings.minority:.1%} (--minority)."
+        )
+    for reason in reasons:
+        log.warning("%s It is skipped.", reason)
+    return replace(panel, sessions=tuple(kept))
+
+
+def prepare(panel: Panel, settings: Settings) -> list[Prepared]:
+    """Find the poles and covariates of each of a screened panel's sessions."""
+    for pole in settings.own_poles:
+        columns = [column_of(session.members, pole.column) for session in panel]
+        if not any(matches(column, pole.value).any() for column in columns):
+            raise NonsepError(
+                f"The pole {describe(pole)} matches nobody. The values of {pole.column} are "
+                f"{listing(value for column in columns for value in column)}."
+            )
+    prepared = []
+    for session in panel:
+        name = f"{panel.unit} {session.label}"
+        if not (reached := _reached(session.votes)).all():
+            fewer = reached if 2 * reached.sum() < len(reached) else ~reached
+            raise NonsepError(
+                f"In {name}, {listing(session.members['name'].filter(fewer))} share no roll call "
+                "with the other members, so no one scale can hold both groups. Fit them apart."
+            )
+        sides = pole_matrix(session.members, settings.poles(session.poles), settings.dims)
+        covariates = {each: _covariate(session, each, name) for each in settings.covariates}
+        prepared.append(Prepared(session, sides, covariates))
+    return prepared
+
+
+def _reached(votes: Votes) -> Flags:
+    """The members whom shared roll calls link to the most active one, or who never vote."""
+    cast = votes != 0
+    reached = np.arange(len(cast)) == cast.sum(axis=1).argmax()
+    while (wider := reached | cast[:, cast[reached].any(axis=0)].any(axis=1)).sum() > reached.sum():
+        reached = wider
+    return np.asarray(reached | ~cast.any(axis=1))
+
+
+def _covariate(session: Session, column: str, name: str) -> Floats:
+    given = column_of(session.members, column)
+    values = given.cast(pl.Float64, strict=False).to_numpy()
+    if (bad := ~np.isfinite(values)).any():
+        raise NonsepError(
+            f"The covariate {column} must be a number for every member, but in {name} it is not for "
+            f"{listing(session.members['name'].filter(bad))}. Fill it in, or code groups as 0 and 1."
+        )
+    return values
+
+
+def default_models(prepared: Sequence[Prepared], unit: str) -> tuple[str, ...]:
+    """Both models where they differ and the poles allow it, and otherwise the separable one."""
+    if lack := _lack_of_poles(prepared, unit):
+        log.warning("Only the separable model is fitted. %s", lack)
+    return ("separable",) if lack or prepared[0].sides.shape[1] == 1 else MODELS
+
+
+def require_poles(prepared: Sequence[Prepared], unit: str) -> None:
+    if lack := _lack_of_poles(prepared, unit):
+        raise NonsepError(lack)
+
+
+def _lack_of_poles(prepared: Sequence[Prepared], unit: str) -> str | None:
+    for each in prepared:
+        bare = np.flatnonzero(np.ptp(each.sides, axis=0) == 0) + 1
+        if len(bare) and each.sides.shape[1] > 1:
+            return (
+                f"The non-separable model needs poles on every dimension, and in {unit} "
+                f"{each.session.label} none divide the members on dimension {listing(bare)}. Give "
+                f"them as --low {bare[0]}:COLUMN=VALUE --high {bare[0]}:COLUMN=VALUE."
+            )
+    return None

@@ -1,0 +1,62 @@
+"""Showing on standard error how far some work has got."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from numba.core import event
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+log = logging.getLogger("nonsep")
+
+
+class _CompilationNotice(event.Listener):  # type: ignore[misc]
+    """Numba sends this event only when its cache on disk has no answer."""
+
+    given = False
+
+    def on_start(self, _: object) -> None:
+        if not self.given:
+            self.given = True
+            log.warning("Compiling for this machine. This takes up to a minute, and only once.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+class Tracker:
+    """A bar, and beside it what each unfinished piece is doing."""
+
+    def __init__(self, bar: Progress, total: int) -> None:
+        self._bar, self._task = bar, bar.add_task("", total=total)
+        self._doing: dict[str, str] = {}
+
+    def tell(self, piece: str, doing: str) -> None:
+        self._doing[piece] = f"{piece}: {doing}"
+        self._show()
+
+    def finish(self, piece: str = "") -> None:
+        self._doing.pop(piece, None)
+        self._bar.advance(self._task)
+        self._show()
+
+    def _show(self) -> None:
+        self._bar.update(self._task, description="\n".join(self._doing.copy().values()))
+
+
+@contextmanager
+def tracking(total: int, shown: bool) -> Iterator[Tracker]:
+    console = Console(stderr=True)
+    bar = Progress(
+        BarColumn(20),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        disable=not (shown and total and (console.is_terminal or console.is_jupyter)),
+    )
+    with bar, event.install_listener("numba:compile", _CompilationNotice()):
+        yield Tracker(bar, total)

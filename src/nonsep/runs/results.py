@@ -1,0 +1,128 @@
+"""A sampled session as the tables and the draws that a run stores."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+import xarray as xr
+
+from nonsep.data.containers import Session
+from nonsep.model.compiled import Flags
+from nonsep.model.diagnostics import Summary, summarise
+from nonsep.model.quantities import derived
+from nonsep.model.scale import Restatement
+from nonsep.model.specification import POLE, Specification
+from nonsep.model.statistics import fit_statistics, mean_predictor, probit_log_probabilities
+from nonsep.runs.sampling import FIRST_DRAWS, Sampled
+
+# Fit statistics need only a posterior mean, and each draw costs a pass over the votes.
+_PREDICTING = slice(None, None, 5)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One session under one model. The tables lack their `session` and `model` columns."""
+
+    tables: dict[str, pl.DataFrame]
+    posterior: xr.DataTree
+
+
+def _columns(summary: Summary) -> pl.DataFrame:
+    return pl.DataFrame({name: v.ravel() for name, v in vars(summary).items()}).fill_nan(None)
+
+
+def _each(table: pl.DataFrame, **values: Any) -> pl.DataFrame:
+    """Each row of `table`, once for each of the `values`."""
+    return table.join(pl.DataFrame(values), how="cross", maintain_order="left_right")
+
+
+def _weights(restated: Restatement, spec: Specification, anchors: Flags) -> pl.DataFrame:
+    found = derived(restated, spec)
+    return pl.DataFrame({"parameter": [each.label for each in found]}).with_columns(
+        *_columns(summarise(np.stack([each.values for each in found], axis=-1))),
+        weakly_anchored=np.array([not anchors[list(each.dims)].all() for each in found]),
+    )
+
+
+def _coefficients(restated: Restatement, spec: Specification) -> pl.DataFrame:
+    dims, terms = np.nonzero(spec.present)
+    table = pl.DataFrame({"dim": dims + 1, "parameter": [spec.terms[term] for term in terms]})
+    return table.hstack(_columns(summarise(restated.coefficients()[..., spec.present])))
+
+
+def _posterior(session: Session, stored: Restatement, spec: Specification) -> xr.Dataset:
+    beta, alpha = stored.items()
+    coefficients = np.where(spec.present, stored.coefficients(), np.nan)
+    each = ("chain", "draw")
+    axes = np.arange(1, spec.dims + 1)
+    return xr.Dataset(
+        {
+            "A": ((*each, "dim", "other_dim"), stored.weights()),
+            "theta": ((*each, "member", "dim"), stored.positions().astype(np.float32)),
+            "beta": ((*each, "roll_call", "dim"), beta),
+            "alpha": ((*each, "roll_call"), alpha),
+            "coefficients": ((*each, "dim", "term"), coefficients),
+        },
+        {
+            "chain": np.arange(len(alpha)),
+            "draw": np.arange(alpha.shape[1]),
+            "member": session.members["member_id"].to_list(),
+            "roll_call": session.roll_calls["roll_call_id"].to_list(),
+            "dim": axes,
+            "other_dim": axes,
+            "term": list(spec.terms),
+        },
+    )
+
+
+def _overlapping(weights: pl.DataFrame, spec: Specification) -> list[int]:
+    """Dimensions without poles whose saliences overlap a neighbour's, so that their axes could
+    as well point elsewhere."""
+    free = [int(d) + 1 for d in np.flatnonzero(~spec.present[:, POLE])]
+    rows = weights.rows_by_key("parameter", named=True, unique=True)
+    pairs = zip(free, free[1:], strict=False)
+    close = [(d, e) for d, e in pairs if rows[f"A[{d},{d}]"]["lower"] < rows[f"A[{e},{e}]"]["upper"]]
+    return sorted({d for pair in close for d in pair})
+
+
+def tabulate(session: Session, spec: Specification, sampled: Sampled, anchors: Flags) -> Result:
+    """Roll calls are summarised from the draws that are stored, and the rest from all."""
+    restated, verdict = sampled.oriented.restated, sampled.verdict
+    stored = restated.take(np.linspace(0, len(restated.draws) - 1, FIRST_DRAWS).astype(int))
+    posterior = _posterior(session, stored, spec)
+    items = np.concatenate([posterior["beta"], posterior["alpha"].values[..., None]], axis=-1)
+    dims = range(1, spec.dims + 1)
+    few = stored.draws.take(_PREDICTING)
+    predictor = mean_predictor(few.positions, few.items)
+    statistics = fit_statistics(session.votes, probit_log_probabilities(session.votes, predictor))
+    weights = _weights(restated, spec, anchors)
+    members = session.members.select("member_id", "name", "party", "person_id")
+    fit = {
+        "members": session.members.height,
+        "roll_calls": session.roll_calls.height,
+        "votes": int(statistics.votes),
+        "converged": not verdict.problems,
+        "classification": float(statistics.classification),
+        "apre": float(statistics.apre),
+        "gmp": float(statistics.gmp),
+        "iterations": sampled.iterations,
+        "least_ess": verdict.ess,
+        "greatest_r_hat": verdict.r_hat,
+        "problems": "; ".join(verdict.problems),
+        "anchored": anchors.tolist(),
+        "overlapping": _overlapping(weights, spec),
+    }
+    tables = {
+        "weights": weights,
+        "ideal_points": _each(members, dim=dims).with_columns(
+            *_columns(verdict.positions), pole=spec.design[:, POLE].T.ravel().astype(np.int8)
+        ),
+        "roll_calls": _each(
+            session.roll_calls.select("roll_call_id"),
+            parameter=[*(f"beta[{d}]" for d in dims), "alpha"],
+        ).hstack(_columns(summarise(items))),
+        "coefficients": _coefficients(restated, spec),
+        "fit": pl.DataFrame([fit], schema_overrides={"overlapping": pl.List(pl.Int64)}),
+    }
+    return Result(tables, xr.DataTree.from_dict({"posterior": posterior}))

@@ -1,0 +1,173 @@
+"""Reading a run folder."""
+
+import json
+import shutil
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import numpy as np
+import polars as pl
+
+from nonsep.data.containers import Label, Panel, Pole, Session
+from nonsep.errors import NonsepError
+from nonsep.files import writing_in
+from nonsep.runs.settings import Settings
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+FORMAT = 1
+# A fit counts once it has its row in the last of these, which is therefore written last.
+TABLES = ("weights", "ideal_points", "roll_calls", "coefficients", "fit")
+KEYS = ["session", "model"]
+
+
+def file_name(*parts: Label) -> str:
+    """A name that is safe on any file system, whatever a session is called."""
+    return "-".join(quote(str(part), safe="") for part in parts)
+
+
+def draws_file(session: Label, model: str) -> str:
+    return f"draws/{file_name(session, model)}.nc"
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """The fits in a run folder. The tables are polars frames, read when they are asked for.
+
+    Attributes:
+        path: The folder.
+        manifest: The contents of its `run.json`.
+    """
+
+    path: Path
+    manifest: dict[str, Any] = field(repr=False)
+
+    @property
+    def settings(self) -> Settings:
+        return Settings.of(self.manifest["settings"])
+
+    @property
+    def started(self) -> bool:
+        """Whether any fit is finished."""
+        return (self.path / "fit.parquet").exists() and not self._read("fit.parquet").is_empty()
+
+    @property
+    def fit(self) -> pl.DataFrame:
+        """A row per session and model: sizes, convergence and fit statistics."""
+        return self.table("fit")
+
+    @property
+    def weights(self) -> pl.DataFrame:
+        """A, and the quantities derived from it."""
+        return self.table("weights")
+
+    @property
+    def ideal_points(self) -> pl.DataFrame:
+        return self.table("ideal_points")
+
+    @property
+    def roll_calls(self) -> pl.DataFrame:
+        return self.table("roll_calls")
+
+    @property
+    def coefficients(self) -> pl.DataFrame:
+        return self.table("coefficients")
+
+    @property
+    def dimensions(self) -> list[str]:
+        """A name for each dimension: the registry's, where the default poles define it."""
+        settings, named = self.settings, dict(enumerate(self.manifest["panel"]["dimensions"], 1))
+        default = {pole["dim"] for s in self.manifest["sessions"] for pole in s["poles"]}
+        default = (default & named.keys()) - {pole.dim for pole in settings.own_poles}
+        return [named[d] if d in default else f"dimension {d}" for d in range(1, settings.dims + 1)]
+
+    @cached_property
+    def panel(self) -> Panel:
+        """The screened votes that were fitted."""
+        about = self.manifest["panel"] | {"dimensions": tuple(self.manifest["panel"]["dimensions"])}
+        return Panel(sessions=tuple(map(self._session, self.manifest["sessions"])), **about)
+
+    def table(self, name: str) -> pl.DataFrame:
+        """One of the folder's tables, with the rows of finished fits alone."""
+        if not self.started:
+            raise NonsepError(f"No session in {self.path} is finished. Run the same fit again.")
+        fit = self._read("fit.parquet")
+        if name == "fit":
+            return fit
+        return self._read(f"{name}.parquet").join(fit, KEYS, "semi", maintain_order="left")
+
+    def posterior(self, session: Label | None = None, model: str | None = None) -> "xr.DataTree":
+        """The stored draws, ready for ArviZ. By default, of the first session and model."""
+        import xarray as xr  # Here, so that reading the tables does not wait for it.
+
+        file = self.path / draws_file(*self.select(session, model))
+        try:
+            with xr.open_datatree(file, engine="h5netcdf") as tree:
+                return tree.load()
+        except OSError as error:
+            raise _damaged(file, error) from error
+
+    def select(self, session: Label | None, model: str | None) -> tuple[Label, str]:
+        """The first finished fit of that `session` and `model`. None matches any."""
+        held: list[tuple[Label, str]] = self.fit.select(KEYS).rows()
+        for label, name in held:
+            if (session is None or str(session) == str(label)) and model in (None, name):
+                return label, name
+        sessions, models = (", ".join(map(str, dict.fromkeys(c))) for c in zip(*held, strict=True))
+        asked = " and ".join(repr(part) for part in (session, model) if part is not None)
+        raise NonsepError(f"This run has no fit for {asked}. It has {models} for {sessions}.")
+
+    def save(self, path: str | PathLike[str]) -> "Run":
+        """Copy the run to a new folder."""
+        target = Path(path)
+        if target.exists():
+            raise NonsepError(f"{target} exists already. Choose a new folder.")
+        with writing_in(target.parent):
+            shutil.copytree(self.path, target)
+        return open_run(target)
+
+    def _read(self, name: str) -> pl.DataFrame:
+        try:
+            return pl.read_parquet((self.path / name).read_bytes())
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise _damaged(self.path / name, error) from error
+
+    def _session(self, entry: dict[str, Any]) -> Session:
+        members, roll_calls, votes = (
+            self._read(f"{entry['folder']}/{name}.parquet")
+            for name in ("members", "roll_calls", "votes")
+        )
+        return Session(
+            entry["label"],
+            np.array(votes["votes"].to_numpy(), np.int8, order="C"),
+            members,
+            roll_calls,
+            tuple(Pole(**pole) for pole in entry["poles"]),
+            entry["fingerprint"],
+            tuple(entry["notes"]),
+        )
+
+
+def _damaged(file: Path, error: Exception) -> NonsepError:
+    state = "damaged" if file.exists() else "missing"
+    return NonsepError(f"{file} is {state}. Restore it, or fit again into a new folder. ({error})")
+
+
+def open_run(path: str | PathLike[str]) -> Run:
+    """Open a folder that `fit` wrote."""
+    file = Path(path).expanduser() / "run.json"
+    if not file.is_file():
+        raise NonsepError(f"{path} is not a run: it has no run.json. Name a folder that fit wrote.")
+    try:
+        manifest = json.loads(file.read_bytes())
+        version = manifest["format"]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise _damaged(file, error) from error
+    if version != FORMAT:
+        raise NonsepError(f"{path} is in format {version}, from a later nonsep. Upgrade to open it.")
+    return Run(file.parent, manifest)

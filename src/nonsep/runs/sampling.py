@@ -1,0 +1,55 @@
+"""Sampling one session until it has converged."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nonsep.data.containers import Votes
+from nonsep.engines.interface import Sampler
+from nonsep.model.compiled import Floats
+from nonsep.model.convergence import Verdict, judge
+from nonsep.model.orientation import Oriented, orient
+from nonsep.model.specification import Draws, Specification
+
+FIRST_DRAWS = 250
+_MOST_HELD = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Sampled:
+    oriented: Oriented
+    verdict: Verdict
+    iterations: int
+
+
+def default_cap(votes: Votes) -> int:
+    """Iterations per chain at which to give up: minutes for a Senate, and not days for any."""
+    return int(np.clip(5e9 / votes.size, 4_000, 100_000))
+
+
+def sample(
+    sampler: Sampler,
+    specification: Specification,
+    cap: int,
+    guide: Floats | None = None,
+    tell: Callable[[str], None] = lambda _: None,
+) -> Sampled:
+    """Extend the chains by half at a time, until they converge or pass `cap` iterations.
+
+    The draws that are held are thinned by half whenever they grow too many.
+    """
+    every = 1
+    draws = sampler.extend(FIRST_DRAWS, every)
+    while True:
+        oriented = orient(draws, specification, guide)
+        verdict = judge(oriented, specification)
+        iterations = len(draws) * every
+        if not verdict.problems or iterations >= cap:
+            return Sampled(oriented, verdict, iterations)
+        tell(f"after {iterations:,} iterations {verdict.problems[0]}")
+        if len(draws) * 1.5 > _MOST_HELD:
+            draws, every = draws.take(slice(1, None, 2)), 2 * every
+        # A multiple of 4, so that both halving and splitting come out even.
+        more = len(draws) // 2
+        draws = Draws.joined([draws, sampler.extend(more + -(len(draws) + more) % 4, every)])

@@ -1,0 +1,65 @@
+"""Fitting one model to one session."""
+
+import time
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nonsep.engines.interface import Engine, Spread, one_by_one
+from nonsep.engines.native.sampler import NativeSampler
+from nonsep.model.convergence import CHAINS
+from nonsep.model.orientation import anchored
+from nonsep.model.specification import Specification, specify
+from nonsep.runs.chaining import Inheritance
+from nonsep.runs.preparation import Prepared
+from nonsep.runs.results import Result, tabulate
+from nonsep.runs.sampling import Sampled, sample
+from nonsep.runs.settings import Settings
+
+_ENGINES: dict[str, Engine] = {"native": NativeSampler}
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """All that one fit needs. `cap` is the number of iterations at which it gives up."""
+
+    prepared: Prepared
+    model: str
+    settings: Settings
+    cap: int
+    inheritance: Inheritance | None = None
+
+    @property
+    def specification(self) -> Specification:
+        return specify(
+            self.prepared.sides,
+            separable=self.model == "separable",
+            residuals=self.inheritance.residuals if self.inheritance else None,
+            covariates=self.prepared.covariates,
+            priors=self.settings.priors,
+        )
+
+    def sample(
+        self, spread: Spread = one_by_one, tell: Callable[[str], None] = lambda _: None
+    ) -> Sampled:
+        """The seeds depend on the session and the model, and not on what else is being fitted."""
+        session, specification = self.prepared.session, self.specification
+        stream = zlib.crc32(f"{session.label} {self.model}".encode())
+        seeds = np.random.SeedSequence([self.settings.seed, stream]).spawn(CHAINS)
+        tell("warming up")
+        sampler = _ENGINES[self.settings.engine](session.votes, specification, seeds, spread)
+        tell("sampling")
+        guide = self.inheritance.positions if self.inheritance else None
+        return sample(sampler, specification, self.cap, guide, tell)
+
+    def run(self, spread: Spread, tell: Callable[[str], None]) -> Result:
+        started = time.perf_counter()
+        sampled, specification = self.sample(spread, tell), self.specification
+        before = self.inheritance.anchored if self.inheritance else None
+        anchors = anchored(sampled.oriented, specification, before)
+        result = tabulate(self.prepared.session, specification, sampled, anchors)
+        seconds = time.perf_counter() - started
+        result.tables["fit"] = result.tables["fit"].with_columns(seconds=seconds)
+        return result

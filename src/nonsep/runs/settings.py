@@ -1,0 +1,107 @@
+"""The choices that a fit's results depend on."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from numbers import Integral
+from typing import Any, Self
+
+from nonsep.data.containers import Pole
+from nonsep.errors import NonsepError
+from nonsep.model.poles import describe, parse_pole
+from nonsep.model.specification import Priors
+
+MODELS = ("nonseparable", "separable")
+ENGINES = ("native",)
+
+Names = str | Iterable[str]
+
+
+def _listed(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def choose(kind: str, given: Names, choices: Iterable[str]) -> tuple[str, ...]:
+    """The `choices` that a list, or a text with commas, names in any letter case."""
+    names = [part.strip().lower().replace("-", "") for part in ",".join(_listed(given)).split(",")]
+    for name in names:
+        if name not in choices:
+            raise NonsepError(f"There is no {kind} {name!r}. Choose from: {', '.join(choices)}.")
+    return tuple(choice for choice in choices if choice in names)
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise NonsepError(f"{name} must be a whole number of {least} or more, not {value!r}.")
+    return int(value)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What all the sessions of a run have in common. `nonsep.fit` describes the fields."""
+
+    engine: str = "native"
+    dims: int = 2
+    chain: bool = True
+    seed: int = 1
+    low: tuple[str, ...] = ()
+    high: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
+    minority: float = 0.025
+    min_votes: int = 20
+    priors: Priors = field(default_factory=Priors)
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """Check `options`, and spell each in the one way that is stored and compared."""
+        defaults = asdict(cls())
+        for name in options.keys() - defaults.keys():
+            raise NonsepError(f"There is no setting {name!r}. Choose from: {', '.join(defaults)}.")
+        given = defaults | {name: value for name, value in options.items() if value is not None}
+        poles = {
+            name: [parse_pole(text, side) for text in _listed(given[name])]
+            for name, side in (("low", -1), ("high", 1))
+        }
+        _refuse_repeats([*poles["low"], *poles["high"]])
+        highest = max((pole.dim for side in poles.values() for pole in side), default=1)
+        dims = max(highest, given["dims"]) if options.get("dims") is None else given["dims"]
+        if whole_number("dims", dims, 1) < highest:
+            raise NonsepError(f"A pole is on dimension {highest}, but dims is {dims}. Raise dims.")
+        priors = given["priors"]
+        return cls(
+            engine=choose("engine", given["engine"], ENGINES)[0],
+            dims=int(dims),
+            chain=bool(given["chain"]),
+            seed=whole_number("seed", given["seed"], 0),
+            low=tuple(sorted(map(describe, poles["low"]))),
+            high=tuple(sorted(map(describe, poles["high"]))),
+            covariates=tuple(dict.fromkeys(_listed(given["covariates"]))),
+            minority=float(given["minority"]),
+            min_votes=whole_number("min_votes", given["min_votes"], 0),
+            priors=priors if isinstance(priors, Priors) else Priors.of(priors),
+        )
+
+    @property
+    def own_poles(self) -> tuple[Pole, ...]:
+        """The poles that the user gave."""
+        low = (parse_pole(text, -1) for text in self.low)
+        return (*low, *(parse_pole(text, 1) for text in self.high))
+
+    def poles(self, defaults: Iterable[Pole]) -> tuple[Pole, ...]:
+        """The user's poles, and the `defaults` on the other dimensions."""
+        own = self.own_poles
+        taken = {pole.dim for pole in own}
+        return (*own, *(p for p in defaults if p.dim not in taken and p.dim <= self.dims))
+
+    def differences(self, other: Self) -> list[str]:
+        """Such as "seed 1, not 2"."""
+        pairs = ((f.name, getattr(self, f.name), getattr(other, f.name)) for f in fields(self))
+        return [f"{name} {own!r}, not {theirs!r}" for name, own, theirs in pairs if own != theirs]
+
+
+def _refuse_repeats(poles: list[Pole]) -> None:
+    names = [describe(pole).casefold() for pole in poles]
+    for pole, name in zip(poles, names, strict=True):
+        if names.count(name) > 1:
+            raise NonsepError(
+                f"The pole {describe(pole)} is given twice. Give each group once, as low or as high."
+            )

@@ -1,0 +1,162 @@
+"""Writing a run folder, so that a crash at any moment leaves only whole fits in it."""
+
+import hashlib
+import json
+import logging
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from filelock import FileLock, Timeout
+
+from nonsep.data.containers import Label, Panel, Session
+from nonsep.errors import NonsepError
+from nonsep.files import parquet_bytes, write_bytes, writing_in
+from nonsep.runs.results import Result
+from nonsep.runs.run import FORMAT, KEYS, TABLES, Run, draws_file, file_name, open_run
+from nonsep.runs.settings import Settings
+
+Slot = tuple[Label, str]
+
+_PACKAGES = ("nonsep", "numba", "numpy", "scipy", "polars")
+
+log = logging.getLogger("nonsep")
+
+
+def conflict(path: Path, panel: Panel, settings: Settings) -> str | None:
+    """Why fits of `panel` under `settings` cannot go into `path`, if they cannot."""
+    if not (path / "run.json").exists():
+        names = ("draws", "votes", "earlier", *(f"{table}.parquet" for table in TABLES))
+        started = (path / ".lock").exists()
+        if path.is_file() or (not started and any((path / name).exists() for name in names)):
+            return "holds files that are not a run's"
+        return None
+    run = open_run(path)
+    if (name := run.manifest["panel"]["name"]) != panel.name:
+        return f"holds a run of {name}, not of {panel.name}"
+    if differences := run.settings.differences(settings):
+        return f"was fitted with {'; '.join(differences)}"
+    return None
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other writers out of a run folder. The system frees the lock if this process dies."""
+    lock = FileLock(path / ".lock", timeout=0)
+    with writing_in(path):
+        try:
+            lock.acquire()
+        except Timeout:
+            raise NonsepError(f"Another command is writing in {path}. Wait for it to end.") from None
+    try:
+        for leftover in path.rglob(".*.tmp"):
+            leftover.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+class Store:
+    """A locked run folder, and a copy of its tables."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.held: Run | None = open_run(path) if (path / "run.json").exists() else None
+        self._tables: dict[str, pl.DataFrame] = {}
+        self._order = pl.DataFrame()
+        if self.held and self.held.started:
+            self._tables = {name: self.held.table(name) for name in TABLES}
+
+    def fits(self) -> dict[Slot, dict[str, Any]]:
+        """Each finished fit's row of the `fit` table."""
+        rows = self._tables["fit"].iter_rows(named=True) if self._tables else ()
+        return {(row["session"], row["model"]): row for row in rows}
+
+    def rows(self, name: str, slot: Slot) -> pl.DataFrame:
+        return self._tables[name].filter(session=slot[0], model=slot[1])
+
+    def plan(self, panel: Panel, settings: Settings, keys: Mapping[Slot, str]) -> None:
+        """Record what the run is to hold, and set aside the fits that have other `keys`."""
+        self._order = pl.DataFrame(list(keys), KEYS, orient="row")
+        if stale := [slot for slot, row in self.fits().items() if row["key"] != keys.get(slot)]:
+            self._set_aside(stale)
+        sessions = [self._write_votes(session) for session in panel]
+        manifest = {
+            "format": FORMAT,
+            "panel": {name: value for name, value in vars(panel).items() if name != "sessions"},
+            "settings": asdict(settings),
+            "models": list(dict.fromkeys(model for _, model in keys)),
+            "sessions": sessions,
+            "versions": {package: version(package) for package in _PACKAGES},
+        }
+        write_bytes(self.path / "run.json", json.dumps(manifest, indent=1).encode())
+        used = {self.path / entry["folder"] for entry in sessions}
+        for folder in set((self.path / "votes").glob("*/")) - used:
+            shutil.rmtree(folder)
+
+    def add(self, slot: Slot, key: str, result: Result) -> None:
+        """Store a fit, in place of any that did not converge."""
+        if slot in self.fits():
+            self._drop([slot])
+        write_bytes(self.path / draws_file(*slot), result.posterior.to_netcdf(engine="h5netcdf"))
+        label = pl.DataFrame([slot], self._order.schema, orient="row")
+        for name in TABLES:
+            rows = label.join(result.tables[name], how="cross", maintain_order="right")
+            rows = rows.with_columns(key=pl.lit(key)) if name == "fit" else rows
+            both = pl.concat([self._tables.get(name, rows.clear()), rows], how="diagonal_relaxed")
+            self._write(name, self._order.join(both, KEYS, maintain_order="left_right"))
+
+    def _write(self, name: str, table: pl.DataFrame) -> None:
+        write_bytes(self.path / f"{name}.parquet", parquet_bytes(table))
+        self._tables[name] = table
+
+    def _drop(self, slots: list[Slot]) -> None:
+        dropped = pl.DataFrame(slots, KEYS, orient="row")
+        for name in reversed(TABLES):
+            self._write(name, self._tables[name].join(dropped, KEYS, "anti", maintain_order="left"))
+        for slot in slots:
+            (self.path / draws_file(*slot)).unlink(missing_ok=True)
+
+    def _set_aside(self, stale: list[Slot]) -> None:
+        """Copy the run into `earlier/`, but for the draws that still stand, then drop `stale`."""
+        target = next(p for n in count(1) if not (p := self.path / "earlier" / str(n)).exists())
+        standing = [Path(draws_file(*slot)).name for slot in self.fits().keys() - stale]
+        partial = target.with_name(".partial")
+        with writing_in(target.parent):
+            shutil.rmtree(partial, ignore_errors=True)
+            ignored = shutil.ignore_patterns("earlier", ".lock", *standing)
+            shutil.copytree(self.path, partial, ignore=ignored)
+            partial.rename(target)
+        self._drop(stale)
+        log.warning(
+            "%d fits no longer match their votes or the sessions before them, and are fitted "
+            "again. The run as it was is kept in %s.",
+            len(stale),
+            target,
+        )
+
+    def _write_votes(self, session: Session) -> dict[str, Any]:
+        """Store a session under a name that its content decides, and describe it."""
+        files = {
+            "members": parquet_bytes(session.members),
+            "roll_calls": parquet_bytes(session.roll_calls),
+            "votes": parquet_bytes(pl.DataFrame({"votes": session.votes})),
+        }
+        digest = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
+        folder = f"votes/{file_name(session.label, digest)}"
+        for name, content in files.items():
+            if not (file := self.path / folder / f"{name}.parquet").exists():
+                write_bytes(file, content)
+        return {
+            "label": session.label,
+            "folder": folder,
+            "fingerprint": session.fingerprint,
+            "notes": session.notes,
+            "poles": [asdict(pole) for pole in session.poles],
+        }
