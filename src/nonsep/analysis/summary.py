@@ -13,8 +13,6 @@ from nonsep.runs.run import KEYS, Run
 
 Row = dict[str, Any]
 
-_TITLES = {"nonseparable": "non-separable", "separable": "separable"}
-
 
 def reading(row: Row) -> str:
     """What a row of `Run.weights` for an off-diagonal entry of A says about two dimensions."""
@@ -52,11 +50,13 @@ def _table(run: Run) -> Table:
         if (label, model) not in fits:
             return ""
         rows = (weights[label, model, f"A[{d},{d}]"] for d in dims)
-        return " ".join(f"{row['mean']:.2f}{'*' if row['weakly_anchored'] else ' '}" for row in rows)
+        return " ".join(
+            f"{row['mean']:.2f}{'*' if row['weakly_anchored'] else ' '}" for row in rows
+        )
 
     headers = [run.manifest["panel"]["unit"]]
     headers += ["Non-separability\n[95% interval]", "Reading"] if pairs else []
-    headers += [f"Saliences,\n{_TITLES[model]}" for model in models]
+    headers += [f"Saliences,\n{model}" for model in models]
     table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False, pad_edge=False)
     for header in (*headers, "Converged"):
         table.add_column(Text(header))
@@ -80,7 +80,9 @@ def _legend(run: Run) -> list[str]:
             "* Weak anchor: no pole or residual pins down this dimension's direction, so its sign "
             "and meaning are open. Poles (--low, --high) that divide the votes would fix that."
         )
-    for label, dims in fit.filter(fit["overlapping"].list.len() > 0)["session", "overlapping"].rows():
+    for label, dims in fit.filter(fit["overlapping"].list.len() > 0)[
+        "session", "overlapping"
+    ].rows():
         lines.append(
             f"In {label}, the saliences of dimensions {', '.join(map(str, dims))} overlap, so the "
             "directions of their axes are arbitrary."

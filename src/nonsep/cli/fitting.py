@@ -46,7 +46,9 @@ def fit(
         typer.Option(metavar="LIST", help="From nonseparable and separable. By default, both."),
     ] = None,
     engine: Annotated[str | None, typer.Option(metavar="NAME", help="native.")] = None,
-    dims: Annotated[int | None, typer.Option(metavar="N", help="Dimensions. By default, 2.")] = None,
+    dims: Annotated[
+        int | None, typer.Option(metavar="N", help="Dimensions. By default, 2.")
+    ] = None,
     chain: Annotated[bool, typer.Option(help="Predict each session from the one before.")] = True,
     low: Low = None,
     high: High = None,

@@ -1,7 +1,6 @@
 """The folder in which downloaded sessions are kept as Parquet."""
 
 import hashlib
-import io
 import json
 import os
 from contextlib import ExitStack
@@ -12,7 +11,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from nonsep.data.records import Record
-from nonsep.files import atomic_write, writing_in
+from nonsep.files import atomic_write, parquet_bytes, writing_in
 
 # A change to what is stored takes a new number, so that releases can share one cache.
 _FORMAT = "v1"
@@ -45,7 +44,7 @@ def read(name: str, session: int) -> Record | None:
 def write(name: str, session: int, record: Record) -> None:
     """Store a session. Any earlier copy stays until every new file is on the disk."""
     tables = (record.votes, record.members, record.roll_calls)
-    contents = dict(zip(_TABLES, map(_parquet, tables), strict=True))
+    contents = dict(zip(_TABLES, map(parquet_bytes, tables), strict=True))
     contents[_ABOUT] = json.dumps({"notes": record.notes, "closed": record.closed}).encode()
     contents[_CHECKSUM] = _checksum(contents)
     home = folder(name)
@@ -67,9 +66,3 @@ def _sound_contents(name: str, session: int) -> dict[str, bytes] | None:
 
 def _checksum(contents: dict[str, bytes]) -> bytes:
     return hashlib.sha256(b"".join(contents.values())).hexdigest().encode()
-
-
-def _parquet(table: pl.DataFrame) -> bytes:
-    buffer = io.BytesIO()
-    table.write_parquet(buffer)
-    return buffer.getvalue()

@@ -15,7 +15,9 @@ Result = TypeVar("Result")
 class Spread(Protocol):
     """Like `map`, but free to run the tasks at once and elsewhere, on copies of their inputs."""
 
-    def __call__(self, work: Callable[[Task], Result], tasks: Iterable[Task], /) -> list[Result]: ...
+    def __call__(
+        self, work: Callable[[Task], Result], tasks: Iterable[Task], /
+    ) -> list[Result]: ...
 
 
 def one_by_one(work: Callable[[Task], Result], tasks: Iterable[Task], /) -> list[Result]:

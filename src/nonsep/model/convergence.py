@@ -39,7 +39,11 @@ def judge(oriented: Oriented, specification: Specification) -> Verdict:
     positions = summarise(restated.positions())
     checks = (
         ("A", summarise(np.stack(saliences, axis=-1)), MOST_R_HAT),
-        ("a coefficient", summarise(restated.coefficients()[..., specification.present]), MOST_R_HAT),
+        (
+            "a coefficient",
+            summarise(restated.coefficients()[..., specification.present]),
+            MOST_R_HAT,
+        ),
         ("an ideal point", positions, MOST_R_HAT_OF_POSITIONS),
     )
     problems, sizes, ratios = [], [], []

@@ -51,7 +51,7 @@ def _comparable(values: pl.Series) -> pl.Series:
 
 def matches(values: pl.Series, value: str) -> Flags:
     """Which `values` are `value`, whatever the letter case, and whether 100 or 100.0."""
-    return (_comparable(values) == _comparable(pl.Series([value]))[0]).fill_null(False).to_numpy()
+    return _comparable(values).eq_missing(_comparable(pl.Series([value]))).to_numpy()
 
 
 def pole_matrix(members: pl.DataFrame, poles: Sequence[Pole], dims: int) -> Floats:
@@ -60,8 +60,9 @@ def pole_matrix(members: pl.DataFrame, poles: Sequence[Pole], dims: int) -> Floa
     for pole in poles:
         chosen = matches(column_of(members, pole.column), pole.value)
         if (both := chosen & (sides[:, pole.dim - 1] == -pole.side)).any():
+            names = listing(members["name"].filter(both))
             raise NonsepError(
-                f"Both poles of dimension {pole.dim} take in {listing(members['name'].filter(both))}. "
+                f"Both poles of dimension {pole.dim} take in {names}. "
                 f"Change {describe(pole)}, or the pole opposite it."
             )
         sides[chosen, pole.dim - 1] = pole.side

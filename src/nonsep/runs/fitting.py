@@ -51,7 +51,7 @@ def fit(
             a temporary folder, which lasts as long as the result; see `Run.save`.
         jobs: How many cores to use. By default all. The results do not depend on it.
         max_iterations: When to give up on a session. By default, from 4,000 iterations of each
-            chain for the largest to 100,000 for a Senate.
+            chain for the largest to 200,000 for a Senate.
         progress: Whether to show a progress bar in a terminal or a notebook.
         **settings: Any of these.
             dims: The number of dimensions (2).
@@ -92,7 +92,9 @@ def fit(
             store.plan(panel, chosen, {step.slot: step.key for step in steps})
             due = outstanding(steps, store)
             if len(due) < len(steps):
-                log.info("%s already holds %d of the %d fits.", path, len(steps) - len(due), len(steps))
+                log.info(
+                    "%s already holds %d of the %d fits.", path, len(steps) - len(due), len(steps)
+                )
             with tracking(len(due), progress) as tracker:
                 execute(due, store, pool, tracker, panel.unit)
 
@@ -129,7 +131,9 @@ def _merged(held: Panel, asked: Panel) -> Panel:
 def _announce_gaps(panel: Panel, settings: Settings) -> None:
     for earlier, later in pairwise(session.label for session in panel if settings.chain):
         if isinstance(earlier, int) and isinstance(later, int) and later > earlier + 1:
-            log.warning("%s %d takes its residuals from %d, across a gap.", panel.unit, later, earlier)
+            log.warning(
+                "%s %d takes its residuals from %d, across a gap.", panel.unit, later, earlier
+            )
 
 
 def _require_convergence(run: Run, planned: int) -> None:
@@ -142,7 +146,9 @@ def _require_convergence(run: Run, planned: int) -> None:
         f"iterations: {row['problems']}."
         for row in failed.iter_rows(named=True)
     )
-    left = f" The {planned - fits.height} fits after it are not made." if planned > fits.height else ""
+    left = (
+        f" The {planned - fits.height} fits after it are not made." if planned > fits.height else ""
+    )
     raise ConvergenceError(
         f"{reasons}{left} Raise --max-iterations, or try fewer dimensions or other poles.", run
     )

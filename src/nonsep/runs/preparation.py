@@ -32,9 +32,11 @@ class Prepared:
         """Identifies all that a fit takes from the data."""
         session = self.session
         names = session.members.select("member_id", "person_id").rows()
-        digest = hashlib.sha256(repr((names, session.roll_calls["roll_call_id"].to_list())).encode())
+        digest = hashlib.sha256(
+            repr((names, session.roll_calls["roll_call_id"].to_list())).encode()
+        )
         for array in (session.votes, self.sides, *self.covariates.values()):
-            digest.update(np.ascontiguousarray(array))
+            digest.update(array.tobytes())
         return digest.hexdigest()
 
 
@@ -108,8 +110,9 @@ def _covariate(session: Session, column: str, name: str) -> Floats:
     values = given.cast(pl.Float64, strict=False).to_numpy()
     if (bad := ~np.isfinite(values)).any():
         raise NonsepError(
-            f"The covariate {column} must be a number for every member, but in {name} it is not for "
-            f"{listing(session.members['name'].filter(bad))}. Fill it in, or code groups as 0 and 1."
+            f"The covariate {column} must be a number for every member, but in {name} it is not "
+            f"for {listing(session.members['name'].filter(bad))}. Fill it in, or code groups as 0 "
+            "and 1."
         )
     return values
 

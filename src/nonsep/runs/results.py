@@ -1,6 +1,7 @@
 """A sampled session as the tables and the draws that a run stores."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -81,8 +82,10 @@ def _overlapping(weights: pl.DataFrame, spec: Specification) -> list[int]:
     as well point elsewhere."""
     free = [int(d) + 1 for d in np.flatnonzero(~spec.present[:, POLE])]
     rows = weights.rows_by_key("parameter", named=True, unique=True)
-    pairs = zip(free, free[1:], strict=False)
-    close = [(d, e) for d, e in pairs if rows[f"A[{d},{d}]"]["lower"] < rows[f"A[{e},{e}]"]["upper"]]
+    pairs = pairwise(free)
+    close = [
+        (d, e) for d, e in pairs if rows[f"A[{d},{d}]"]["lower"] < rows[f"A[{e},{e}]"]["upper"]
+    ]
     return sorted({d for pair in close for d in pair})
 
 

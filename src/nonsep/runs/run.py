@@ -169,5 +169,7 @@ def open_run(path: str | PathLike[str]) -> Run:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise _damaged(file, error) from error
     if version != FORMAT:
-        raise NonsepError(f"{path} is in format {version}, from a later nonsep. Upgrade to open it.")
+        raise NonsepError(
+            f"{path} is in format {version}, from a later nonsep. Upgrade to open it."
+        )
     return Run(file.parent, manifest)

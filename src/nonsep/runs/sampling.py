@@ -25,7 +25,7 @@ class Sampled:
 
 def default_cap(votes: Votes) -> int:
     """Iterations per chain at which to give up: minutes for a Senate, and not days for any."""
-    return int(np.clip(5e9 / votes.size, 4_000, 100_000))
+    return int(np.clip(1.5e10 / votes.size, 4_000, 200_000))
 
 
 def sample(

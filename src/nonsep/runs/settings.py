@@ -103,5 +103,5 @@ def _refuse_repeats(poles: list[Pole]) -> None:
     for pole, name in zip(poles, names, strict=True):
         if names.count(name) > 1:
             raise NonsepError(
-                f"The pole {describe(pole)} is given twice. Give each group once, as low or as high."
+                f"The pole {describe(pole)} is given twice. Give each group once, low or high."
             )

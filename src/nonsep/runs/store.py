@@ -53,7 +53,9 @@ def locked(path: Path) -> Iterator[None]:
         try:
             lock.acquire()
         except Timeout:
-            raise NonsepError(f"Another command is writing in {path}. Wait for it to end.") from None
+            raise NonsepError(
+                f"Another command is writing in {path}. Wait for it to end."
+            ) from None
     try:
         for leftover in path.rglob(".*.tmp"):
             leftover.unlink()

@@ -16,8 +16,7 @@ from nonsep.model.compiled import Floats, Integers, Singles, kernel
 from nonsep.model.probit import log_likelihood
 from nonsep.model.specification import Draws
 
-import os
-_ACCEPTANCE = float(os.environ.get("ACC", 0.8))
+_ACCEPTANCE = 0.8
 _MOST_STEPS = 200
 
 

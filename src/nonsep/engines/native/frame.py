@@ -28,7 +28,9 @@ from nonsep.engines.native.state import State, Target
 from nonsep.model.compiled import Floats, Integers, helper
 from nonsep.model.specification import INTERCEPT, POLE, RESIDUAL, Specification
 
-_SHEAR, _STRETCH, _TURN, _FLIP, _MIRROR, _DEVIATE = range(6)
+# A turn is a small rotation and a spin any rotation. A flip reverses one dimension, and a mirror
+# reflects in any line. The kinds from _TURN on move two dimensions.
+_DEVIATE, _SHEAR, _STRETCH, _FLIP, _TURN, _SPIN, _MIRROR = range(7)
 
 # A point of the inner walk is one array, in these layers of (D + 1, D + 1): T, the items'
 # cross-product, Σ, and each dimension's two deviates. The last two layers are scratch.
@@ -42,7 +44,7 @@ def frame_steps(specification: Specification) -> Integers:
     for d in range(dims):
         steps += [(_SHEAR, d, e) for e in range(dims) if e != d]
         steps += [(_STRETCH, d, dims), (_FLIP, d, dims)]
-        steps += [(kind, d, e) for e in range(d) for kind in (_TURN, _MIRROR)]
+        steps += [(kind, d, e) for e in range(d) for kind in (_TURN, _SPIN, _MIRROR)]
         positive = specification.present[d, [RESIDUAL, POLE]]
         steps += [(_DEVIATE, d, int(k)) for k in np.flatnonzero(positive)]
     return np.array(steps, np.int64)
@@ -139,25 +141,54 @@ def _compose(
 
 
 @helper
-def _propose(point: Floats, kind: int, d: int, e: int, size: float, separable: bool) -> None:
-    """Take one inner step. Σ follows the map, but for a separable Σ, which only stretches."""
+def _unexplained(factors: Floats, point: Floats, d: int) -> float:
+    """The sum of squares of dimension d that its predictors leave."""
+    size = point.shape[1]
+    terms, squares = factors.shape[1] - size, 0.0
+    for k in range(size):
+        value = 0.0
+        for row in range(k, size):
+            value += factors[d, terms + row, terms + k] * point[_MAP, d, row]
+        squares += value * value
+    return squares
+
+
+@helper
+def _stretch(point: Floats, d: int, size: float) -> float:
+    _compose(point, d, point.shape[1] - 1, (math.exp(size), 0.0, 0.0, 1.0), _DEVIATES)
+    return size
+
+
+@helper
+def _propose(
+    factors: Floats, point: Floats, kind: int, d: int, e: int, size: float, separable: bool
+) -> float:
+    """Take one inner step, and return its log determinant.
+
+    Σ follows the map, but for a separable Σ, which only stretches.
+    """
+    layers = _COVARIANCE if separable else _DEVIATES
     if kind == _DEVIATE:
         point[_DEVIATES, d, e] += size
-        return
-    if kind == _SHEAR:
-        matrix = (1.0, size, 0.0, 1.0)
     elif kind == _STRETCH:
-        matrix = (math.exp(size), 0.0, 0.0, 1.0)
-    elif kind == _FLIP:
-        matrix = (-1.0, 0.0, 0.0, 1.0)
+        return _stretch(point, d, size)
+    elif kind < _TURN:
+        matrix = (1.0, size, 0.0, 1.0) if kind == _SHEAR else (-1.0, 0.0, 0.0, 1.0)
+        _compose(point, d, e, matrix, layers)
     else:
-        # The separable model turns β rather than θ, which keeps b uncorrelated.
+        # The separable model turns β rather than θ, which keeps b uncorrelated. Each dimension is
+        # then stretched back to its residual spread, or no far turn would ever be accepted.
+        before = _unexplained(factors, point, d), _unexplained(factors, point, e)
         ratio = point[_COVARIANCE, e, e] / point[_COVARIANCE, d, d] if separable else 1.0
         cosine, sine, ratio = math.cos(size), math.sin(size), math.sqrt(ratio)
-        hand = 1.0 if kind == _TURN else -1.0
-        matrix = (cosine, -sine * ratio, hand * sine / ratio, hand * cosine)
-    held = separable and kind != _STRETCH
-    _compose(point, d, e, matrix, _COVARIANCE if held else _DEVIATES)
+        hand = -1.0 if kind == _MIRROR else 1.0
+        _compose(point, d, e, (cosine, -sine * ratio, hand * sine / ratio, hand * cosine), layers)
+        if separable:
+            first = _stretch(point, d, math.log(before[0] / _unexplained(factors, point, d)) / 2)
+            return first + _stretch(
+                point, e, math.log(before[1] / _unexplained(factors, point, e)) / 2
+            )
+    return 0.0
 
 
 @helper
@@ -242,16 +273,16 @@ def frame_move(
     for _ in range(sweeps):
         for k in range(len(steps)):
             kind, d, e = steps[k, 0], steps[k, 1], steps[k, 2]
-            size = 2 * math.pi * rng.random() if kind == _MIRROR else jump(rng, widths[k])
+            size = 2 * math.pi * rng.random() if kind > _TURN else jump(rng, widths[k])
             for n in range(_VALUES * (dims + 1) ** 2):
                 trial.flat[n] = point.flat[n]
-            _propose(trial, kind, d, e, size, separable)
-            other = e if kind == _TURN or kind == _MIRROR else d
+            stretched = _propose(factors, trial, kind, d, e, size, separable)
+            other = e if kind >= _TURN else d
             row = _log_regression(factors, trial, scratch, d)
             other_row = row if other == d else _log_regression(factors, trial, scratch, other)
             moved = rest if kind == _DEVIATE else _log_items(trial, separable, salience)
             gain = moved - rest + row - rows[d] + (other != d) * (other_row - rows[other])
-            accepted = accept(rng, gain + (exponent * size if kind == _STRETCH else 0.0))
+            accepted = accept(rng, gain + exponent * stretched)
             if accepted:
                 point, trial = trial, point
                 rest, rows[d], rows[other] = moved, row, other_row

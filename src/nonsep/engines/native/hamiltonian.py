@@ -2,10 +2,10 @@
 
 The other moves keep turning, stretching and mirroring the frame, which would spoil a fixed mass
 matrix. So the curvature is stored in the frame of some reference positions, and is carried into
-the current frame for each path. To find that without making the mass depend on the point that is being moved, the
-sampler draws a *sighting*: the regression of θ on the reference, plus Gaussian noise. The
-sighting is an auxiliary variable, held fixed along the path, and its density joins the target. The
-mass then depends only on what is held, and the move is exact.
+the current frame for each path. To find that without making the mass depend on the point that is
+being moved, the sampler draws a *sighting*: the regression of θ on the reference, plus Gaussian
+noise. The sighting is an auxiliary variable, held fixed along the path, and its density joins the
+target. The mass then depends only on what is held, and the move is exact.
 """
 
 import math

@@ -51,7 +51,9 @@ def _whitened(positions: Floats, items: Floats) -> tuple[Floats, Floats]:
     centred = positions - positions.mean(axis=1, keepdims=True)
     spread = centred @ centred.T / positions.shape[1] + 1e-6 * np.eye(len(positions))
     root = np.linalg.cholesky(spread)
-    return np.linalg.solve(root, positions), np.vstack([root.T @ items[:-1], items[-1]])
+    return np.linalg.solve(root, positions).astype(float), np.vstack(
+        [root.T @ items[:-1], items[-1]]
+    )
 
 
 def _climb(votes: Votes, positions: Floats, items: Floats, steps: int) -> Mode:

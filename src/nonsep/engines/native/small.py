@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nonsep.model.compiled import Floats, helper
+from nonsep.model.compiled import Floats, Singles, helper
 
 
 @helper
@@ -50,7 +50,7 @@ def identity(size: int) -> Floats:
 
 
 @helper
-def paste(target: Floats, source: Floats) -> None:
+def paste(target: Floats | Singles, source: Floats | Singles) -> None:
     """Copy the top left corner that two matrices have in common."""
     for a in range(min(target.shape[0], source.shape[0])):
         for c in range(min(target.shape[1], source.shape[1])):

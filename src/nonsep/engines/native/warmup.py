@@ -1,6 +1,9 @@
 """From a mode to a tuned chain in the body of the posterior."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from nonsep.engines.native.chain import Chain, Tuning, reframe
 from nonsep.engines.native.frame import frame_steps
@@ -11,14 +14,13 @@ from nonsep.engines.native.state import State, Target
 from nonsep.model.compiled import Floats
 from nonsep.model.probit import curvature, pad
 from nonsep.model.specification import Specification
-import os
 
 # Iterations between one estimate of the curvature and the next, with their rates of adaptation.
 _WINDOWS = ((15, 0.5), (30, 0.3), (60, 0.15))
 _SETTLING = ((15, 0.15), (30, 0.04))
 _CURVATURE_DRAWS = 15
-_PATH_LENGTH = float(os.environ.get("LEN", 3.0))
-_FRAME_STEPS = int(os.environ.get("FS", 60))
+_PATH_LENGTH = 3.0
+_FRAME_STEPS = 60
 _FRAME_STARTS = 8
 # A direction is weak when the votes tell less about a member's place on it than this many times
 # what the prior tells.
@@ -27,7 +29,7 @@ _WEAK = 3.0
 
 def _log_prior(target: Target, state: State) -> float:
     """How well a frame suits the poles and residuals, by a measure that no stretch changes."""
-    positions, items, covariance, coefficients = state
+    positions, items, _, coefficients = state
     residuals = positions[:-1] - np.einsum("dp,dpn->dn", coefficients, target.design)
     volume = np.linalg.slogdet(np.atleast_2d(np.cov(positions[:-1]))).logabsdet
     fit = positions.shape[1] * (volume - np.log(np.mean(residuals**2, axis=1)).sum())
@@ -72,16 +74,16 @@ def _measure(target: Target, positions: list[Floats], items: list[Floats]) -> Me
     def restate(reference: Floats) -> list[tuple[Floats, Floats]]:
         frames = [frame_of(each @ reference.T / members) for each in positions]
         return [
-            (np.linalg.solve(frame[:-1, :-1], theta - frame[:-1, -1:]), frame.T @ item)
+            (np.linalg.inv(frame)[:-1, :-1] @ (theta - frame[:-1, -1:]), frame.T @ item)
             for frame, theta, item in zip(frames, positions, items, strict=True)
         ]
 
     reference = _orthonormal(positions[-1])
     reference = _orthonormal(np.mean([theta for theta, _ in restate(reference)], axis=0))
-    sums = [np.float32(0), np.float32(0)]
+    sums: list[NDArray[Any]] = [np.zeros((1, 1), np.float32)] * 2
     for theta, item in restate(reference):
-        for side, blocks in enumerate(curvature(target.votes, pad(theta), pad(item))):
-            sums[side] = sums[side] + blocks / len(positions)
+        blocks = curvature(target.votes, pad(theta), pad(item))
+        sums = [total + part / len(positions) for total, part in zip(sums, blocks, strict=True)]
     return Metric(reference, *sums)
 
 
