@@ -1,0 +1,61 @@
+"""Effective draws per CPU second, beside pscl::ideal on the same votes. Needs Rscript and pscl.
+
+python benchmarks/against_ideal.py [CONGRESS ...]
+"""
+
+import argparse
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from common import job_for, machine, worst_ess
+from threadpoolctl import threadpool_limits
+
+import nonsep
+
+
+def ideal(votes, seed):
+    with tempfile.TemporaryDirectory() as folder:
+        votes.tofile(Path(folder, "votes"))
+        script = Path(__file__).with_name("ideal.R")
+        command = ["Rscript", script, folder, str(len(votes)), str(seed)]
+        subprocess.run(command, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
+        written = np.fromfile(Path(folder, "draws"))
+    return written[0], worst_ess(written[1:].reshape(1, -1, len(votes), 2))
+
+
+def native(job):
+    """A whole default fit: the start, four warm-ups, and sampling with its checks."""
+    started = time.process_time()
+    sampled = job.sample()
+    return time.process_time() - started, worst_ess(sampled.oriented.restated.positions())
+
+
+def compare(name, panel, seeds):
+    jobs = [job_for(panel, seed=seed) for seed in range(1, seeds + 1)]
+    votes = jobs[0].prepared.session.votes
+    rates = {}
+    for sampler, runs in (
+        ("pscl::ideal", [ideal(votes, seed) for seed in range(1, seeds + 1)]),
+        ("nonsep", [native(job) for job in jobs]),
+    ):
+        seconds, ess = np.mean(runs, axis=0)
+        rates[sampler] = ess / seconds
+        print(f"| {name} | {sampler} | {seconds:.1f} | {ess:.0f} | {ess / seconds:.2f} |", end="")
+        print(f" {rates[sampler] / rates['pscl::ideal']:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("congress", nargs="*", type=int, default=[90])
+    parser.add_argument("--seeds", type=int, default=3)
+    arguments = parser.parse_args()
+    job_for(nonsep.demo_panel()).sample()  # Compiles.
+    print(f"{machine()}. Means over {arguments.seeds} seeds.\n")
+    print("| Votes | Sampler | CPU s | Worst ESS | Per second | Ratio |\n" + "|---" * 6 + "|")
+    with threadpool_limits(1):
+        for congress in arguments.congress:
+            compare(f"Senate {congress}", nonsep.load("senate", congress), arguments.seeds)

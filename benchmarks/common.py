@@ -1,0 +1,71 @@
+"""What the benchmarks share: the measure of efficiency, and ways to run things."""
+
+import os
+import platform
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from nonsep.model.diagnostics import summarise
+from nonsep.model.orientation import procrustes
+from nonsep.model.scale import symmetric_root
+from nonsep.runs.preparation import prepare, screened
+from nonsep.runs.sampling import default_cap
+from nonsep.runs.session import Job
+from nonsep.runs.settings import Settings
+
+
+def machine():
+    return f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+
+
+def job_for(panel, model="nonseparable", **options):
+    """The fit of a panel's first session, as `nonsep.fit` would set it up."""
+    settings = Settings.of(options)
+    prepared = prepare(screened(panel, settings), settings)[0]
+    return Job(prepared, model, settings, default_cap(prepared.session.votes))
+
+
+def worst_ess(positions):
+    """The least bulk ESS of (chain, draw, member, dim) draws, whitened and turned to their mean.
+
+    This puts samplers that fix no axes on the same footing as those that do.
+    """
+    centred = positions - positions.mean(axis=2, keepdims=True, dtype=float)
+    white = centred @ np.linalg.inv(symmetric_root(centred.mT @ centred))
+    reference = white[0, -1]
+    for _ in range(5):
+        aligned = white @ procrustes(white, reference)
+        reference = aligned.mean(axis=(0, 1))
+    return summarise(aligned).ess_bulk.min()
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    megabytes: float
+
+
+def timed(*command, **options):
+    """Run a command to its end, and return its wall time and peak memory."""
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options
+    )
+    errors = process.stderr.read().decode()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{errors}")
+    return Usage(time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+
+def cli(*arguments, **options):
+    return timed(sys.executable, "-m", "nonsep", *arguments, **options)
+
+
+def megabytes_in(folder):
+    return sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file()) / 1e6
