@@ -95,16 +95,17 @@ def anchored(oriented: Oriented, specification: Specification, before: Flags | N
     holds = np.median(signal / (signal + 1), axis=(0, 1)) >= _HOLD
     held = holds[:, POLE] | (holds[:, RESIDUAL] & (before is not None and before))
     certain = oriented.shares.mean(axis=0) >= _CERTAINTY
-    return np.asarray(held & certain & _voted_on(draws))
+    return np.asarray(held & certain & _voted_on(oriented.restated))
 
 
-def _voted_on(draws: Draws) -> Flags:
+def _voted_on(restated: Restatement) -> Flags:
     """(D,): whether the votes see each dimension at all, beyond what the others account for.
 
     Where they do not, the prior alone makes γ large and the orientation certain. A dimension is
-    seen when, in nearly every draw, its own part of the roll calls tells more about a member than
-    the prior does: an even vote carries 2/π of information per unit of b².
+    seen when, in nearly every draw, its own part of the roll calls places a member more closely
+    than the members' spread: an even vote carries 2/π of information per unit of b². This is on
+    the reported scale, since on the model's own, b shrinks as the predictors improve.
     """
-    own = 1 / np.diagonal(np.linalg.inv(draws.covariance), axis1=-2, axis2=-1)
-    information = 2 / np.pi * draws.items.shape[2] * own
+    own = 1 / np.diagonal(np.linalg.inv(restated.covariance()), axis1=-2, axis2=-1)
+    information = 2 / np.pi * restated.draws.items.shape[2] * own
     return np.asarray((information > 1).mean(axis=(0, 1)) >= _CERTAINTY)
