@@ -53,25 +53,29 @@ def _coefficients(restated: Restatement, spec: Specification) -> pl.DataFrame:
 
 
 def _posterior(session: Session, stored: Restatement, spec: Specification) -> xr.Dataset:
+    """Each variable has its own name for the model's dimensions.
+
+    With a shared name, ArviZ's summary of several variables puts numbers under the wrong labels:
+    it stacks the values in the order of the data set's axes, and the labels in each variable's.
+    """
     beta, alpha = stored.items()
     coefficients = np.where(spec.present, stored.coefficients(), np.nan)
     each = ("chain", "draw")
     axes = np.arange(1, spec.dims + 1)
     return xr.Dataset(
         {
-            "A": ((*each, "dim", "other_dim"), stored.weights()),
+            "A": ((*each, "row", "column"), stored.weights()),
             "theta": ((*each, "member", "dim"), stored.positions().astype(np.float32)),
-            "beta": ((*each, "roll_call", "dim"), beta),
+            "beta": ((*each, "roll_call", "beta_dim"), beta),
             "alpha": ((*each, "roll_call"), alpha),
-            "coefficients": ((*each, "dim", "term"), coefficients),
+            "coefficients": ((*each, "coefficient_dim", "term"), coefficients),
         },
         {
             "chain": np.arange(len(alpha)),
             "draw": np.arange(alpha.shape[1]),
             "member": session.members["member_id"].to_list(),
             "roll_call": session.roll_calls["roll_call_id"].to_list(),
-            "dim": axes,
-            "other_dim": axes,
+            **dict.fromkeys(("dim", "row", "column", "beta_dim", "coefficient_dim"), axes),
             "term": list(spec.terms),
         },
     )
