@@ -25,6 +25,8 @@ from nonsep.runs.settings import Settings
 Slot = tuple[Label, str]
 
 _PACKAGES = ("nonsep", "numba", "numpy", "scipy", "polars")
+# What a killed writer leaves. The folder may also hold the user's own files, and other runs.
+_LEFTOVERS = [f"{folder}.*.{'[0-9a-f]' * 32}.tmp" for folder in ("", "draws/", "votes/*/")]
 
 log = logging.getLogger("nonsep")
 
@@ -57,8 +59,9 @@ def locked(path: Path) -> Iterator[None]:
                 f"Another command is writing in {path}. Wait for it to end."
             ) from None
     try:
-        for leftover in path.rglob(".*.tmp"):
-            leftover.unlink()
+        for pattern in _LEFTOVERS:
+            for leftover in path.glob(pattern):
+                leftover.unlink()
         yield
     finally:
         lock.release()
