@@ -37,9 +37,10 @@ def inherit(earlier: Prepared, means: Floats, anchored: Flags, later: Prepared) 
     """Carry the (N, D) posterior `means` of `earlier` to the members of `later`.
 
     A residual is from the mean of a pole's members, so it lapses when the member's pole changes.
+    A dimension that had no poles hands none on, since its axis was only a convention.
     """
     rows = latest_spells(earlier.session, later.session)
     returning = (rows >= 0)[:, None]
-    stayed = returning & (earlier.sides[rows] == later.sides)
+    stayed = returning & (earlier.sides[rows] == later.sides) & (np.ptp(earlier.sides, axis=0) > 0)
     carried = np.where(stayed, residuals(means, earlier.sides)[rows], 0.0)
     return Inheritance(np.where(returning, means[rows], 0.0), carried, anchored)
