@@ -1,10 +1,12 @@
 """A run's main findings, as one table."""
 
+from dataclasses import dataclass
+from io import StringIO
 from itertools import combinations
 from typing import Any
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
@@ -12,6 +14,30 @@ from nonsep.data.containers import Label
 from nonsep.runs.run import KEYS, Run
 
 Row = dict[str, Any]
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """Shows itself at a prompt, in a notebook, and through `print` or `rich.print`."""
+
+    title: str
+    table: Table
+    legend: list[str]
+
+    @property
+    def width(self) -> int:
+        """The columns that the table needs to lose no digit."""
+        return Console(width=9999).measure(self.table).maximum
+
+    def __rich__(self) -> Group:
+        return Group(Text(self.title, style="bold"), "", self.table, "", *map(Text, self.legend))
+
+    def __repr__(self) -> str:
+        text = StringIO()
+        Console(file=text, width=max(80, self.width), color_system=None, force_jupyter=False).print(
+            self
+        )
+        return text.getvalue().rstrip()
 
 
 def reading(row: Row) -> str:
@@ -24,7 +50,7 @@ def reading(row: Row) -> str:
 def _convergence(fits: list[Row | None]) -> str:
     if any(fit and not fit["converged"] for fit in fits):
         return "NO"
-    return "yes" if all(fits) else "unfinished"
+    return "yes" if all(fits) else "pending"
 
 
 def _table(run: Run) -> Table:
@@ -91,9 +117,8 @@ def _legend(run: Run) -> list[str]:
     return [*lines, f"Least effective sample size {ess:,.0f}; greatest R-hat {r_hat:.3f}."]
 
 
-def summary(run: Run) -> Group:
-    """Non-separability, saliences, convergence and weak anchors, for `rich.print` or a notebook."""
+def summary(run: Run) -> Summary:
+    """Each session's non-separability, saliences, convergence and weak anchors."""
     about, chained = run.manifest["panel"], run.settings.chain and len(run.manifest["sessions"]) > 1
-    title = Text((about["title"] or about["name"]) + (", chained" if chained else ""), style="bold")
-    parts: list[RenderableType] = [title, "", _table(run), "", *map(Text, _legend(run))]
-    return Group(*parts)
+    title = (about["title"] or about["name"]) + (", chained" if chained else "")
+    return Summary(title, _table(run), _legend(run))

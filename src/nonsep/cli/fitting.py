@@ -15,8 +15,7 @@ def _show(run: "nonsep.Run") -> None:
 
     console, summary = Console(highlight=False), nonsep.summary(run)
     # A table that is too wide for the terminal runs over rather than lose digits.
-    needed = console.measure(summary.renderables[2], options=console.options.update_width(999))
-    console.width = max(console.width, needed.maximum)
+    console.width = max(console.width, summary.width)
     console.print(summary)
     typer.echo(f"The run is in {run.path}")
 

@@ -1,12 +1,13 @@
 """Showing on standard error how far some work has got."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from numba.core import event
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.console import Console, RenderableType
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+from rich.text import Text
 
 log = logging.getLogger("nonsep")
 
@@ -25,8 +26,16 @@ class _CompilationNotice(event.Listener):  # type: ignore[misc]
         pass
 
 
+class _Bar(Progress):
+    """Puts the description below the bar. Beside it, a long one would crowd the bar out."""
+
+    def get_renderables(self) -> Iterable[RenderableType]:
+        yield from super().get_renderables()
+        yield from (Text(task.description) for task in self.tasks)
+
+
 class Tracker:
-    """A bar, and beside it what each unfinished piece is doing."""
+    """A bar, and below it what each unfinished piece is doing."""
 
     def __init__(self, bar: Progress, total: int) -> None:
         self._bar, self._task = bar, bar.add_task("", total=total)
@@ -48,11 +57,10 @@ class Tracker:
 @contextmanager
 def tracking(total: int, shown: bool) -> Iterator[Tracker]:
     console = Console(stderr=True)
-    bar = Progress(
-        BarColumn(20),
+    bar = _Bar(
+        BarColumn(),
         MofNCompleteColumn(),
         TimeElapsedColumn(),
-        TextColumn("{task.description}", markup=False),
         console=console,
         transient=True,
         refresh_per_second=4,
