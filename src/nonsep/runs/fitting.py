@@ -4,6 +4,8 @@ import logging
 import shutil
 import tempfile
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count, pairwise
 from os import PathLike
@@ -65,6 +67,11 @@ def fit(
     Raises:
         ConvergenceError: If a session did not converge. Sessions chained after it are not fitted.
     """
+    if not isinstance(panel, Panel | Session):
+        raise NonsepError(
+            f"fit takes a panel or one session, not a {type(panel).__name__}. Load the votes "
+            "first, as in nonsep.fit(nonsep.load('senate', '89-99'))."
+        )
     chosen = Settings.of(settings)
     models = None if model is None else choose("model", model, MODELS)
     cap = None if max_iterations is None else whole_number("max_iterations", max_iterations, 1)
@@ -75,8 +82,7 @@ def fit(
     if "nonseparable" in models:
         require_poles(prepared, panel.unit)
 
-    path = Path(tempfile.mkdtemp(prefix="nonsep-") if out is None else out).expanduser()
-    with workers(jobs) as pool:
+    with workers(jobs) as pool, _folder(out) as path:
         _refuse_conflict(path, panel, chosen)
         with locked(path):
             _refuse_conflict(path, panel, chosen)
@@ -103,6 +109,18 @@ def fit(
         weakref.finalize(run, shutil.rmtree, path, ignore_errors=True)
     _require_convergence(run, len(steps))
     return run
+
+
+@contextmanager
+def _folder(out: str | PathLike[str] | None) -> Iterator[Path]:
+    """`out`, or a temporary folder. Nobody could resume in that, so a failure removes it."""
+    path = Path(tempfile.mkdtemp(prefix="nonsep-") if out is None else out).expanduser()
+    try:
+        yield path
+    except BaseException:
+        if out is None:
+            shutil.rmtree(path, ignore_errors=True)
+        raise
 
 
 def default_folder(panel: Panel, **settings: Any) -> Path:

@@ -124,7 +124,7 @@ class Run:
 
     def save(self, path: str | PathLike[str]) -> "Run":
         """Copy the run to a new folder."""
-        target = Path(path)
+        target = Path(path).expanduser()
         if target.exists():
             raise NonsepError(f"{target} exists already. Choose a new folder.")
         with writing_in(target.parent):

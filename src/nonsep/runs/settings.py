@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self
 
 from nonsep.data.containers import Pole
@@ -12,12 +12,18 @@ from nonsep.model.specification import Priors
 
 MODELS = ("nonseparable", "separable")
 ENGINES = ("native",)
+_KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
+    "chain": (bool, "True or False"),
+    "minority": (Real, "a share, such as 0.025"),
+    "priors": ((Priors, Mapping), "a mapping, such as {'pole': 2.5}"),
+}
 
 Names = str | Iterable[str]
 
 
 def _listed(names: Names) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
+    several = isinstance(names, Iterable) and not isinstance(names, str)
+    return tuple(map(str, names)) if several else (str(names),)
 
 
 def choose(kind: str, given: Names, choices: Iterable[str]) -> tuple[str, ...]:
@@ -66,11 +72,14 @@ class Settings:
         dims = max(highest, given["dims"]) if options.get("dims") is None else given["dims"]
         if whole_number("dims", dims, 1) < highest:
             raise NonsepError(f"A pole is on dimension {highest}, but dims is {dims}. Raise dims.")
+        for name, (kind, example) in _KINDS.items():
+            if not isinstance(given[name], kind):
+                raise NonsepError(f"{name} must be {example}, not {given[name]!r}.")
         priors = given["priors"]
         return cls(
             engine=choose("engine", given["engine"], ENGINES)[0],
             dims=int(dims),
-            chain=bool(given["chain"]),
+            chain=given["chain"],
             seed=whole_number("seed", given["seed"], 0),
             low=tuple(sorted(map(describe, poles["low"]))),
             high=tuple(sorted(map(describe, poles["high"]))),
