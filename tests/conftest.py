@@ -3,8 +3,14 @@
 import os
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
 from hypothesis import HealthCheck, settings
+from polars.testing import assert_frame_equal
+
+from nonsep.data.containers import Panel, Pole, Session
+from nonsep.model.simulation import draw_items, draw_votes
 
 settings.register_profile(
     "nonsep",
@@ -51,3 +57,56 @@ def mirror(shared, monkeypatch):
     folder = shared / "data" / "mirror"
     monkeypatch.setenv("NONSEP_MIRROR", str(folder))
     return folder
+
+
+@pytest.fixture(scope="session")
+def legislature():
+    """Makes a small simulated panel, whose members stay put from session to session.
+
+    A is in proportion to `weights`. The columns side1 to side3 say "low", "none" or "high", and
+    predict the true positions in true1 to true3. The dimensions in `poled` have them as default
+    poles. `age` adds its standard score, times `ageing`, to the first dimension.
+    """
+
+    def make(weights=((1, 0.4), (0.4, 0.8)), *, poled=(1, 2), labels=(1,), seed=0, ageing=0):
+        rng, size = np.random.default_rng(seed), 50
+        sides = rng.integers(-1, 2, (size, 3))
+        age = rng.standard_normal(size)
+        positions = 1.5 * sides + rng.standard_normal((size, 3)) + np.outer(age, [ageing, 0, 0])
+        names = np.array(["low", "none", "high"])[sides + 1]
+        members = pl.DataFrame(
+            {
+                "member_id": range(size),
+                "person_id": [f"p{n}" for n in range(size)],
+                "name": [f"Member {n}" for n in range(size)],
+                "party": "Independent",
+                "age": 55 + 10 * age,
+                **{f"side{d + 1}": names[:, d] for d in range(3)},
+                **{f"true{d + 1}": positions[:, d] for d in range(3)},
+            }
+        )
+        poles = [Pole(d, s, f"side{d}", v) for d in poled for s, v in ((-1, "low"), (1, "high"))]
+        sessions = []
+        for label in labels:
+            rng = np.random.default_rng([seed, label])
+            items = draw_items(rng, 0.6 * np.array(weights), 150)
+            votes = draw_votes(rng, positions[:, : len(weights)], items, absence=0.05)
+            roll_calls = pl.DataFrame({"roll_call_id": range(len(items))})
+            sessions.append(Session(label, votes, members, roll_calls, tuple(poles)))
+        return Panel("toy", tuple(sessions))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def assert_same_results():
+    """Checks that two runs hold the very same tables and draws."""
+
+    def check(run, other):
+        for name in ("weights", "ideal_points", "roll_calls", "coefficients", "fit"):
+            tables = (each.table(name).drop("seconds", strict=False) for each in (run, other))
+            assert_frame_equal(*tables, check_exact=True)
+        for slot in run.fit.select("session", "model").rows():
+            assert run.posterior(*slot).identical(other.posterior(*slot))
+
+    return check
