@@ -67,7 +67,8 @@ def test_axes_of_like_salience_are_called_arbitrary(legislature):
 
 
 def test_two_dimensions_on_one_dimensional_votes_converge_and_are_marked(legislature):
-    run = nonsep.fit(legislature([[1]], seed=1), max_iterations=40_000)
+    # With this seed either dimension can carry the votes, and the chains must cross between them.
+    run = nonsep.fit(legislature([[1]], seed=0), max_iterations=40_000)
     assert run.fit["converged"].to_list() == [True, True]
     assert not any(second for _, second in run.fit["anchored"])
     assert run.weights.filter(parameter="A[1,2]")["weakly_anchored"].item()

@@ -17,7 +17,9 @@ from nonsep.model.compiled import Floats, Integers, helper
 from nonsep.model.probit import log_likelihood
 from nonsep.model.specification import INTERCEPT, Specification
 
-_RESCALE, _REGRESS, _SWIVEL = range(3)
+# A swing is a swivel through any angle, and a swap one that exchanges two dimensions' shares of
+# the strong direction. They cross between the modes in which one or the other carries the votes.
+_RESCALE, _REGRESS, _SWIVEL, _SWING, _SWAP = range(5)
 
 
 def loose_steps(specification: Specification, weak: int) -> Integers:
@@ -27,7 +29,8 @@ def loose_steps(specification: Specification, weak: int) -> Integers:
         present = np.argwhere(specification.present)
         steps += [(_REGRESS, d, term) for d, term in present if term != INTERCEPT]
         if not specification.separable:
-            steps += [(_SWIVEL, d, e) for d in range(specification.dims) for e in range(d)] * 2
+            pairs = [(d, e) for d in range(specification.dims) for e in range(d)]
+            steps += [(kind, *pair) for pair in pairs for kind in (_SWIVEL, _SWING, _SWAP)]
     return np.array(steps, np.int64).reshape(-1, 3)
 
 
@@ -100,7 +103,7 @@ def _multiply(target: Target, state: State, d: int, term: int, factor: float) ->
 
 
 @helper
-def _swivel(target: Target, state: State, d: int, e: int, angle: float) -> float:
+def _swivel(target: Target, state: State, d: int, e: int, angle: float, swap: bool) -> float:
     """Turn b, Σ and the residuals, and rescale the coefficients to keep their main effect.
 
     The votes cannot tell which dimension's residuals supply their one strong direction. This
@@ -110,6 +113,9 @@ def _swivel(target: Target, state: State, d: int, e: int, angle: float) -> float
     values, axes = state.covariance.copy(), np.empty((dims, dims))
     gain = -log_prior(values, axes, dims, False, target.salience_scale)
     strong = _ranked(values, dims - 1)
+    if swap:
+        bearing = math.atan(axes[e, strong] / axes[d, strong])
+        angle = math.copysign(math.pi / 2, bearing) - 2 * bearing
     turn = identity(dims + 1)
     turn[d, d] = turn[e, e] = math.cos(angle)
     turn[d, e], turn[e, d] = -math.sin(angle), math.sin(angle)
@@ -159,7 +165,8 @@ def loose_move(
         elif kind == _REGRESS:
             gain = _multiply(target, trial, first, second, math.exp(size))
         else:
-            gain = _swivel(target, trial, first, second, size)
+            angle = size if kind == _SWIVEL else math.pi * (rng.random() - 0.5)
+            gain = _swivel(target, trial, first, second, angle, kind == _SWAP)
         proposed = log_likelihood(
             target.votes, padded(trial.positions, dims), padded(trial.items, dims + 1)
         )
