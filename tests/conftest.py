@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from polars.testing import assert_frame_equal
 
 from nonsep.data.containers import Panel, Pole, Session
+from nonsep.engines.stan.program import find_cmdstan
 from nonsep.model.simulation import draw_items, draw_votes
 
 settings.register_profile(
@@ -41,13 +42,24 @@ def _isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("NONSEP_MIRROR", str(folder / "no-mirror"))
 
 
+def _lacking(what):
+    (pytest.fail if os.environ.get("NONSEP_NO_SKIPS") == "1" else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture
+def cmdstan(request, monkeypatch):
+    """Needs CmdStan. The program is compiled once, into pytest's own cache."""
+    if find_cmdstan() is None:
+        _lacking("CmdStan")
+    monkeypatch.setenv("NONSEP_CACHE", str(request.config.cache.mkdir("stan")))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real votes and reference values, which may not be redistributed."""
     folder = Path(__file__).resolve().parents[2] / "shared"
     if not (folder / "data").is_dir():
-        stop = pytest.fail if os.environ.get("NONSEP_NO_SKIPS") == "1" else pytest.skip
-        stop("needs the real data in ../shared, beside the repository")
+        _lacking("the real data in ../shared, beside the repository")
     return folder
 
 

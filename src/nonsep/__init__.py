@@ -7,13 +7,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nonsep.analysis.assessment import accuracy as accuracy
+    from nonsep.analysis.assessment import loo as loo
     from nonsep.analysis.demo import demo_panel as demo_panel
+    from nonsep.analysis.doctor import doctor as doctor
+    from nonsep.analysis.legislature import Simulation as Simulation
+    from nonsep.analysis.legislature import simulate as simulate
+    from nonsep.analysis.montecarlo import montecarlo as montecarlo
+    from nonsep.analysis.montecarlo_findings import montecarlo_findings as montecarlo_findings
     from nonsep.analysis.summary import summary as summary
     from nonsep.data.containers import Panel as Panel
     from nonsep.data.containers import Session as Session
     from nonsep.data.datasets import datasets as datasets
     from nonsep.data.datasets import fetch as fetch
     from nonsep.data.datasets import load as load
+    from nonsep.data.reading import read as read
     from nonsep.errors import NonsepError as NonsepError
     from nonsep.model.specification import Priors as Priors
     from nonsep.runs.fitting import ConvergenceError as ConvergenceError
@@ -22,6 +30,14 @@ if TYPE_CHECKING:
     from nonsep.runs.run import open_run as open_run
 
 _HOMES = {
+    "read": "data.reading",
+    "doctor": "analysis.doctor",
+    "montecarlo_findings": "analysis.montecarlo_findings",
+    "montecarlo": "analysis.montecarlo",
+    "Simulation": "analysis.legislature",
+    "simulate": "analysis.legislature",
+    "accuracy": "analysis.assessment",
+    "loo": "analysis.assessment",
     "demo_panel": "analysis.demo",
     "summary": "analysis.summary",
     "Panel": "data.containers",

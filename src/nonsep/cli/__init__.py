@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import nonsep
-from nonsep.cli import data, fitting
+from nonsep.cli import assessing, data, doctor, fitting, simulating
 from nonsep.errors import NonsepError
 
 app = typer.Typer(
@@ -18,7 +18,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (fitting.demo, data.datasets, data.fetch, fitting.fit, fitting.summary):
+for command in (
+    fitting.demo,
+    data.datasets,
+    data.fetch,
+    fitting.fit,
+    fitting.summary,
+    assessing.loo,
+    assessing.accuracy,
+    simulating.simulate,
+    simulating.montecarlo,
+    doctor.doctor,
+):
     app.command()(command)
 
 

@@ -44,7 +44,9 @@ def fit(
         list[str] | None,
         typer.Option(metavar="LIST", help="From nonseparable and separable. By default, both."),
     ] = None,
-    engine: Annotated[str | None, typer.Option(metavar="NAME", help="native.")] = None,
+    engine: Annotated[
+        str | None, typer.Option(metavar="NAME", help="native (the default) or stan.")
+    ] = None,
     dims: Annotated[
         int | None, typer.Option(metavar="N", help="Dimensions. By default, 2.")
     ] = None,

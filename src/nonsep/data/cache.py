@@ -20,10 +20,14 @@ _ABOUT = "about.json"
 _CHECKSUM = "checksum"
 
 
+def root() -> Path:
+    chosen = os.environ.get("NONSEP_CACHE") or user_cache_path("nonsep", appauthor=False)
+    return Path(chosen).expanduser()
+
+
 def folder(name: str) -> Path:
     """Where a data set is kept. It holds a folder for each session."""
-    root = os.environ.get("NONSEP_CACHE") or user_cache_path("nonsep", appauthor=False)
-    return Path(root).expanduser() / _FORMAT / name
+    return root() / _FORMAT / name
 
 
 def holds(name: str, session: int) -> bool:

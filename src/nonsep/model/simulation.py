@@ -4,6 +4,7 @@ import numpy as np
 
 from nonsep.data.containers import Votes
 from nonsep.model.compiled import Floats
+from nonsep.model.specification import RESIDUAL, Draws, Specification
 
 
 def draw_items(rng: np.random.Generator, weights: Floats, roll_calls: int) -> Floats:
@@ -21,3 +22,29 @@ def draw_votes(
     votes = np.where(predictor + rng.standard_normal(predictor.shape) > 0, 1, -1).astype(np.int8)
     votes[rng.random(votes.shape) < absence] = 0
     return votes
+
+
+def as_draws(positions: Floats, items: Floats, weights: Floats, coefficients: Floats) -> Draws:
+    """One set of parameters, as one chain of one draw."""
+    return Draws(
+        positions.astype(np.float32)[None, None],
+        items.astype(np.float32)[None, None],
+        (weights @ weights)[None, None],
+        coefficients[None, None],
+    )
+
+
+def draw_from_prior(rng: np.random.Generator, spec: Specification, roll_calls: int) -> Draws:
+    """One draw of every parameter."""
+    dims, terms, members = spec.design.shape
+    # The correlations of a Wishart matrix with D + 1 degrees of freedom are uniform: LKJ(1).
+    factor = np.eye(dims) if spec.separable else rng.standard_normal((dims, dims + 1))
+    tau = spec.priors.salience * np.abs(rng.standard_normal((dims, 1)))
+    factor *= tau / np.linalg.norm(factor, axis=1, keepdims=True)
+    weights = factor @ factor.T
+    coefficients = spec.scales * rng.standard_normal((dims, terms))
+    coefficients[:, RESIDUAL:] = np.abs(coefficients[:, RESIDUAL:])
+    means = np.einsum("dp,dpn->nd", coefficients, spec.design)
+    items = draw_items(rng, weights, roll_calls)
+    items[:, -1] *= spec.priors.difficulty
+    return as_draws(means + rng.standard_normal((members, dims)), items, weights, coefficients)

@@ -33,8 +33,10 @@ def mean_predictor(positions: NDArray[Any], items: NDArray[Any]) -> Singles:
 
     `positions` is (chain, draw, N, D) and `items` is (chain, draw, J, D + 1).
     """
-    extended = np.concatenate([positions, np.ones_like(positions[..., :1])], axis=-1)
-    summed = np.tensordot(extended, items, axes=([0, 1, 3], [0, 1, 3]))
+    summed = np.zeros((positions.shape[2], items.shape[2]), np.float32)
+    for theta, item in zip(positions, items, strict=True):
+        summed += np.tensordot(theta, item[..., :-1], axes=([0, 2], [0, 2]))
+        summed += item[..., -1].sum(axis=0)
     return np.asarray(summed / (positions.shape[0] * positions.shape[1]), np.float32)
 
 

@@ -19,6 +19,7 @@ from nonsep.runs.preparation import default_models, prepare, require_poles, scre
 from nonsep.runs.progress import tracking
 from nonsep.runs.run import Run, file_name, open_run
 from nonsep.runs.schedule import execute, outstanding, plan
+from nonsep.runs.session import engine
 from nonsep.runs.settings import MODELS, Names, Settings, choose, whole_number
 from nonsep.runs.store import Store, conflict, locked
 from nonsep.runs.workers import workers
@@ -53,9 +54,10 @@ def fit(
             a temporary folder, which lasts as long as the result; see `Run.save`.
         jobs: How many cores to use. By default all. The results do not depend on it.
         max_iterations: When to give up on a session. By default, from 4,000 iterations of each
-            chain for the largest to 200,000 for a Senate.
+            chain for the largest to 200,000 for a Senate, and 4,000 with Stan.
         progress: Whether to show a progress bar in a terminal or a notebook.
         **settings: Any of these.
+            engine: "native" (the default) or "stan".
             dims: The number of dimensions (2).
             chain: Whether each session's residuals predict the next's ideal points (True).
             seed: (1).
@@ -81,6 +83,8 @@ def fit(
     models = models or default_models(prepared, panel.unit)
     if "nonseparable" in models:
         require_poles(prepared, panel.unit)
+
+    engine(chosen.engine)
 
     with workers(jobs) as pool, _folder(out) as path:
         _refuse_conflict(path, panel, chosen)

@@ -35,7 +35,8 @@ class Prepared:
         digest = hashlib.sha256(
             repr((names, session.roll_calls["roll_call_id"].to_list())).encode()
         )
-        for array in (session.votes, self.sides, *self.covariates.values()):
+        digest.update(session.votes.tobytes())
+        for array in (self.sides, *self.covariates.values()):
             digest.update(array.tobytes())
         return digest.hexdigest()
 

@@ -15,10 +15,7 @@ from nonsep.model.quantities import derived
 from nonsep.model.scale import Restatement
 from nonsep.model.specification import POLE, Specification
 from nonsep.model.statistics import fit_statistics, mean_predictor, probit_log_probabilities
-from nonsep.runs.sampling import FIRST_DRAWS, Sampled
-
-# Fit statistics need only a posterior mean, and each draw costs a pass over the votes.
-_PREDICTING = slice(None, None, 5)
+from nonsep.runs.sampling import Sampled
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,12 +93,11 @@ def _overlapping(weights: pl.DataFrame, spec: Specification) -> list[int]:
 def tabulate(session: Session, spec: Specification, sampled: Sampled, anchors: Flags) -> Result:
     """Roll calls are summarised from the draws that are stored, and the rest from all."""
     restated, verdict = sampled.oriented.restated, sampled.verdict
-    stored = restated.take(np.linspace(0, len(restated.draws) - 1, FIRST_DRAWS).astype(int))
+    stored = sampled.stored
     posterior = _posterior(session, stored, spec)
     items = np.concatenate([posterior["beta"], posterior["alpha"].values[..., None]], axis=-1)
     dims = range(1, spec.dims + 1)
-    few = stored.draws.take(_PREDICTING)
-    predictor = mean_predictor(few.positions, few.items)
+    predictor = mean_predictor(stored.draws.positions, stored.draws.items)
     statistics = fit_statistics(session.votes, probit_log_probabilities(session.votes, predictor))
     weights = _weights(restated, spec, anchors)
     members = session.members.select("member_id", "name", "party", "person_id")

@@ -10,9 +10,10 @@ from nonsep.engines.interface import Sampler
 from nonsep.model.compiled import Floats
 from nonsep.model.convergence import Verdict, judge
 from nonsep.model.orientation import Oriented, orient
+from nonsep.model.scale import Restatement
 from nonsep.model.specification import Draws, Specification
 
-FIRST_DRAWS = 250
+_FIRST_DRAWS = 250
 _MOST_HELD = 1000
 
 
@@ -22,10 +23,16 @@ class Sampled:
     verdict: Verdict
     iterations: int
 
+    @property
+    def stored(self) -> Restatement:
+        """The evenly spaced draws that a run keeps."""
+        restated = self.oriented.restated
+        return restated.take(np.linspace(0, len(restated.draws) - 1, _FIRST_DRAWS).astype(int))
 
-def default_cap(votes: Votes) -> int:
+
+def default_cap(votes: Votes, engine: str) -> int:
     """Iterations per chain at which to give up: minutes for a Senate, and not days for any."""
-    return int(np.clip(1.5e10 / votes.size, 4_000, 200_000))
+    return int(np.clip(1.5e10 / votes.size, 4_000, 200_000)) if engine == "native" else 4_000
 
 
 def sample(
@@ -40,7 +47,7 @@ def sample(
     The draws that are held are thinned by half whenever they grow too many.
     """
     every = 1
-    draws = sampler.extend(FIRST_DRAWS, every)
+    draws = sampler.extend(_FIRST_DRAWS, every)
     while True:
         oriented = orient(draws, specification, guide)
         verdict = judge(oriented, specification)

@@ -44,7 +44,12 @@ def plan(
             before = steps[-len(models)] if settings.chain and len(steps) >= len(models) else None
             content = [prepared.digest, model, asdict(settings), before and before.key]
             key = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
-            job = Job(prepared, model, settings, cap or default_cap(prepared.session.votes))
+            job = Job(
+                prepared,
+                model,
+                settings,
+                cap or default_cap(prepared.session.votes, settings.engine),
+            )
             steps.append(Step(job, before, key))
     return steps
 

@@ -18,7 +18,17 @@ from nonsep.runs.results import Result, tabulate
 from nonsep.runs.sampling import Sampled, sample
 from nonsep.runs.settings import Settings
 
-_ENGINES: dict[str, Engine] = {"native": NativeSampler}
+
+def engine(name: str) -> Engine:
+    """The engine of that name, ready to run."""
+    if name == "native":
+        return NativeSampler
+    # Imported here so that the native engine does not wait for cmdstanpy.
+    from nonsep.engines.stan import program
+    from nonsep.engines.stan.sampler import StanSampler
+
+    program.compiled(program.source())
+    return StanSampler
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +59,7 @@ class Job:
         stream = zlib.crc32(f"{session.label} {self.model}".encode())
         seeds = np.random.SeedSequence([self.settings.seed, stream]).spawn(CHAINS)
         tell("warming up")
-        sampler = _ENGINES[self.settings.engine](session.votes, specification, seeds, spread)
+        sampler = engine(self.settings.engine)(session.votes, specification, seeds, spread)
         tell("sampling")
         guide = self.inheritance.positions if self.inheritance else None
         return sample(sampler, specification, self.cap, guide, tell)

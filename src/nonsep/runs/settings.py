@@ -11,7 +11,7 @@ from nonsep.model.poles import describe, parse_pole
 from nonsep.model.specification import Priors
 
 MODELS = ("nonseparable", "separable")
-ENGINES = ("native",)
+ENGINES = ("native", "stan")
 _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
     "chain": (bool, "True or False"),
     "minority": (Real, "a share, such as 0.025"),

@@ -1,0 +1,67 @@
+"""Senate 90 by the native engine, the Stan engine and a plain Stan program. Needs CmdStan."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from common import job_for, machine, worst_ess
+
+import nonsep
+from nonsep.analysis.agreement import agreement
+from nonsep.engines.native.mode import find_mode
+from nonsep.engines.native.start import find_frame
+from nonsep.engines.native.state import target_of
+from nonsep.engines.stan import program
+from nonsep.engines.stan.inputs import starting_values
+from nonsep.model.scale import symmetric_root
+from nonsep.runs.workers import workers
+
+
+def cpu_seconds():
+    return sum(os.times()[:4])
+
+
+def plain(model, job):
+    """Two chains of 200 + 200, from the start that the engines get."""
+    votes, spec = job.prepared.session.votes, job.specification
+    state = find_frame(np.random.default_rng(1), target_of(votes, spec), spec, find_mode(votes, 2))
+    start = starting_values(state, separable=False)
+    beta = np.linalg.solve(symmetric_root(state.covariance), start["slope"]).T
+    members, roll_calls = np.nonzero(votes)
+    sizes = dict(zip("NJDV", (*votes.shape, 2, len(members)), strict=True))
+    cast = {"member": members + 1, "roll_call": roll_calls + 1, "yea": (votes[votes != 0] + 1) // 2}
+    renamed = {"theta": start["x"], "beta": beta, "alpha": start["height"]}
+    fit = model.sample(
+        sizes | cast | {"pole": job.prepared.sides},
+        inits=start | renamed | {"Omega": start["Omega"][0]},
+        chains=2,
+        iter_warmup=200,
+        iter_sampling=200,
+        seed=1,
+        show_progress=False,
+    )
+    return fit.stan_variable("theta").reshape(2, 200, -1, 2)
+
+
+def report(name, started, positions, note):
+    seconds, ess = cpu_seconds() - started, worst_ess(positions)
+    print(f"| {name} | {seconds:.1f} | {ess:.0f} | {ess / seconds:.3f} | {note} |", flush=True)
+
+
+senate = nonsep.load("senate", 90)
+jobs = {engine: job_for(senate, engine=engine) for engine in ("native", "stan")}
+plain_model = program.compiled(Path(__file__).with_name("plain.stan").read_text(encoding="utf-8"))
+program.compiled(program.source())
+jobs["native"].sample()
+
+print(f"{machine()}\n\n| Sampler | CPU s | Worst ESS | Per second | |\n" + "|---" * 5 + "|")
+sampled = {}
+with workers(None) as pool:
+    for engine, job in jobs.items():
+        started = cpu_seconds()
+        sampled[engine] = each = job.sample(pool.spread)
+        note = "; ".join(each.verdict.problems) or f"converged in {each.iterations} iterations"
+        report(engine, started, each.oriented.restated.positions(), note)
+print(agreement(sampled["native"], sampled["stan"], jobs["stan"].specification), flush=True)
+started = cpu_seconds()
+report("plain Stan", started, plain(plain_model, jobs["stan"]), "a fixed number of iterations")

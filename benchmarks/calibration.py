@@ -1,0 +1,81 @@
+"""Simulation-based calibration of the native sampler, and of a copy with one Jacobian wrong.
+
+python benchmarks/calibration.py [--replicates N]
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from joblib import Parallel, delayed
+
+import nonsep
+from nonsep.analysis.calibration import NARROW, least_p_value, ranks, small_specification
+
+# Members, roll calls, dimensions, separable, residual, priors, and iterations between draws.
+CASES = [
+    (10, 20, 1, False, False, NARROW, 8),
+    (10, 20, 1, False, True, NARROW, 8),
+    (10, 15, 2, False, False, NARROW, 10),
+    (15, 20, 2, False, True, NARROW, 10),
+    (12, 20, 2, True, True, NARROW, 10),
+    (12, 15, 3, False, False, NARROW, 10),
+    (20, 10, 3, False, True, NARROW, 10),
+    (15, 15, 3, True, False, NARROW, 10),
+    (15, 20, 2, False, True, nonsep.Priors(), 25),
+]
+JACOBIAN = "exponent = members - ("
+
+
+def run(case, replicates):
+    members, roll_calls, dims, separable, residual, priors, every = case
+    model = small_specification(
+        members, dims, separable=separable, residual=residual, priors=priors
+    )
+    one = partial(ranks, model, roll_calls, every)
+    name, p = least_p_value(Parallel(-1)(delayed(one)(seed) for seed in range(replicates)))
+    cells = [
+        f"{members} × {roll_calls}",
+        dims,
+        "separable" if separable else "non-separable",
+        "yes" if residual else "no",
+        "narrow" if priors == NARROW else "default",
+        name,
+        f"{p:.2g}",
+    ]
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def run_broken(case, replicates):
+    with tempfile.TemporaryDirectory() as folder:
+        copy = shutil.copytree(
+            Path(nonsep.__file__).parent,
+            Path(folder, "nonsep"),
+            ignore=shutil.ignore_patterns("__pycache__"),
+        )
+        file = copy / "engines" / "native" / "frame.py"
+        text = file.read_text(encoding="utf-8")
+        assert text.count(JACOBIAN) == 1
+        file.write_text(text.replace(JACOBIAN, "exponent = 1 + members - ("), encoding="utf-8")
+        command = [sys.executable, __file__, "--replicates", str(replicates), "--case", str(case)]
+        subprocess.run(command, check=True, env=os.environ | {"PYTHONPATH": folder})
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--replicates", type=int, default=1000)
+    parser.add_argument("--case", type=int, help="run only this row, counted from 0")
+    arguments = parser.parse_args()
+    if arguments.case is not None:
+        run(CASES[arguments.case], arguments.replicates)
+    else:
+        print("| Size | D | Model | Residual | Priors | Least uniform | p |\n" + "|---" * 7 + "|")
+        for case in CASES:
+            run(case, arguments.replicates)
+        print("\nWith the exponent of the frame's Jacobian one too high:\n", flush=True)
+        run_broken(2, arguments.replicates)

@@ -1,0 +1,24 @@
+"""Which optional tools this machine has."""
+
+import os
+import shutil
+
+import polars as pl
+
+from nonsep.engines.stan import program
+
+
+def doctor() -> pl.DataFrame:
+    """A row per `tool`: what it is `needed_for`, where it was `found`, and `how_to_get` it."""
+    cmdstan = program.find_cmdstan()
+    compilers = (shutil.which(name) for name in (os.environ.get("CXX", "g++"), "clang++"))
+    build = (
+        "Install your system's build tools, or `conda install -c conda-forge cxx-compiler make`."
+    )
+    rows = [
+        ("CmdStan", "--engine stan", cmdstan and str(cmdstan), program.HOW_TO_GET),
+        ("C++ compiler", "--engine stan", next(filter(None, compilers), None), build),
+        ("make", "--engine stan", shutil.which(os.environ.get("MAKE", "make")), build),
+    ]
+    columns = dict.fromkeys(["tool", "needed_for", "found", "how_to_get"], pl.String)
+    return pl.DataFrame(rows, columns, orient="row")

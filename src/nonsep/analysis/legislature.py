@@ -1,0 +1,150 @@
+"""The simulated legislatures of Binding and Stoetzer's section 3, with their truth."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from nonsep.data.containers import Panel, Pole, Session, Votes
+from nonsep.errors import NonsepError
+from nonsep.files import write_bytes
+from nonsep.model.compiled import Floats, Integers
+from nonsep.model.quantities import derived
+from nonsep.model.scale import reported_scale
+from nonsep.model.simulation import as_draws, draw_items, draw_votes
+from nonsep.model.specification import POLE, specify
+from nonsep.runs.settings import whole_number
+
+_PARTIES, _REGIONS = np.array(["Left", "Centre", "Right"]), np.array(["North", "Midlands", "South"])
+_POLES = (
+    Pole(1, -1, "party", "Left"),
+    Pole(1, 1, "party", "Right"),
+    Pole(2, -1, "region", "North"),
+    Pole(2, 1, "region", "South"),
+)
+
+# Of an ideal point's variance, the share that is due to its pole: (2/3) / (2/3 + 1).
+_POLE_SHARE = 0.4
+
+
+def simulated_session(label: int, votes: Votes, people: Integers, sides: Integers) -> Session:
+    """Members numbered `people`, with the parties and regions that their (N, 2) poles stand for."""
+    members = pl.DataFrame(
+        {
+            "member_id": people,
+            "person_id": people.astype(str),
+            "name": [f"Simulated member {person}" for person in people],
+            "party": _PARTIES[sides[:, 0] + 1],
+            "region": _REGIONS[sides[:, 1] + 1],
+        }
+    )
+    roll_calls = pl.DataFrame({"roll_call_id": np.arange(votes.shape[1]) + 1})
+    return Session(label, votes, members, roll_calls, _POLES)
+
+
+def simulated_panel(name: str, *sessions: Session) -> Panel:
+    title = "Simulated legislature (not real votes)"
+    return Panel(name, sessions, title, dimensions=("party", "region"))
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    """A simulated legislature, and what a fit should find, on the reported scale.
+
+    Attributes:
+        weights: The true value of each `parameter` of `Run.weights`.
+        positions: (N, 2), the true ideal points.
+    """
+
+    panel: Panel
+    weights: dict[str, float]
+    positions: Floats
+
+    @property
+    def truth(self) -> pl.DataFrame:
+        """`parameter`, `member_id`, `dim` and `value`: the weights, and then each `theta`."""
+        ids = self.panel.sessions[0].members["member_id"].to_numpy()
+        weights = {"parameter": list(self.weights), "value": list(self.weights.values())}
+        positions = {
+            "parameter": "theta",
+            "member_id": ids.repeat(2),
+            "dim": [1, 2] * len(ids),
+            "value": self.positions.ravel(),
+        }
+        both = pl.concat([pl.DataFrame(weights), pl.DataFrame(positions)], how="diagonal")
+        return both.select(list(positions))
+
+    def write(self, path: str | PathLike[str]) -> tuple[Path, Path]:
+        """Write the votes as CSV, and the truth beside them. Returns both paths."""
+        session, file = self.panel.sessions[0], Path(path)
+        if file.suffix.lower() != ".csv":
+            raise NonsepError(f"The votes are written as CSV, so end {file} with .csv.")
+        names = [f"vote_{number}" for number in session.roll_calls["roll_call_id"]]
+        votes = pl.DataFrame((session.votes > 0).astype(np.int8), names, orient="row")
+        tables = {
+            file: session.members.drop("person_id").hstack(votes),
+            file.with_name(f"{file.stem}-truth.csv"): self.truth,
+        }
+        contents = {target: table.write_csv().encode() for target, table in tables.items()}
+        for target, content in contents.items():
+            if target.exists() and target.read_bytes() != content:
+                raise NonsepError(f"{target} exists already. Choose another name.")
+        for target, content in contents.items():
+            write_bytes(target, content)
+        return file, list(tables)[1]
+
+
+def _within(name: str, value: float, low: float, high: float) -> None:
+    if not low < value < high:
+        raise NonsepError(f"{name} must lie between {low} and {high}, not {value}.")
+
+
+def simulate(
+    *,
+    members: int = 100,
+    roll_calls: int = 250,
+    nonseparability: float = 0.3,
+    share: float = 0.5,
+    correlation: float = 0.0,
+    misspecified: bool = False,
+    seed: int = 1,
+) -> Simulation:
+    """One session in two dimensions, whose members stand at poles −1, 0 or +1 with γ = 1.
+
+    Args:
+        nonseparability: Ω₁₂. The saliences sum to 2, so at equal ones this is A₁₂ too. Both are on
+            the model's own scale, and the truth is on the reported one.
+        share: The first dimension's share of the salience.
+        correlation: The expected correlation of the ideal points, within ±0.4. It comes from
+            correlated poles, as the model allows.
+        misspecified: Take it from correlated residuals instead, which the model rules out. The
+            limit is then ±0.6.
+    """
+    limit = 1 - _POLE_SHARE if misspecified else _POLE_SHARE
+    _within("nonseparability", nonseparability, -1, 1)
+    _within("share", share, 0, 1)
+    _within("correlation", correlation, -limit, limit)
+    rng = np.random.default_rng(whole_number("seed", seed, 0))
+    sides = rng.integers(-1, 2, (whole_number("members", members, 4), 2))
+    residuals, link = rng.standard_normal(sides.shape), correlation / limit
+    if misspecified:
+        residuals[:, 1] = link * residuals[:, 0] + np.sqrt(1 - link**2) * residuals[:, 1]
+    else:
+        tied = rng.random(members) < abs(link)
+        sides[tied, 1] = np.sign(link) * sides[tied, 0]
+    tau = np.sqrt([2 * share, 2 - 2 * share])
+    weights = np.outer(tau, tau) * [[1, nonseparability], [nonseparability, 1]]
+    items = draw_items(rng, weights, whole_number("roll_calls", roll_calls, 4))
+    votes = draw_votes(rng, sides + residuals, items)
+
+    specification = specify(sides.astype(float), separable=False)
+    coefficients = np.zeros(specification.present.shape)
+    coefficients[:, POLE] = 1
+    truth = reported_scale(as_draws(sides + residuals, items, weights, coefficients))
+    return Simulation(
+        simulated_panel("simulated", simulated_session(1, votes, np.arange(members) + 1, sides)),
+        {each.label: each.values.item() for each in derived(truth, specification)},
+        truth.positions()[0, 0],
+    )

@@ -1,0 +1,155 @@
+"""The Monte Carlo study of Binding and Stoetzer's section 3."""
+
+import json
+import logging
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import as_completed
+from dataclasses import asdict, dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from nonsep.analysis.assessment import total, votewise_loo
+from nonsep.analysis.legislature import Simulation, simulate
+from nonsep.errors import NonsepError
+from nonsep.files import parquet_bytes, write_bytes
+from nonsep.model.diagnostics import summarise
+from nonsep.model.psis import ELPD
+from nonsep.model.quantities import derived
+from nonsep.runs.preparation import prepare
+from nonsep.runs.progress import tracking
+from nonsep.runs.sampling import Sampled
+from nonsep.runs.session import Job
+from nonsep.runs.settings import MODELS, Settings, whole_number
+from nonsep.runs.store import locked
+from nonsep.runs.workers import workers
+
+TABLE = "montecarlo.parquet"
+
+_CAP = 20_000
+_SAVE_EVERY = 10
+_ESTIMATES = dict.fromkeys(["truth", "mean", "sd", "lower", "upper"], pl.Float64)
+
+log = logging.getLogger("nonsep")
+
+
+@dataclass(frozen=True)
+class _Study:
+    members: int
+    roll_calls: int
+    misspecified: bool
+    loo: bool
+    seed: int
+
+
+def _estimates(simulation: Simulation, job: Job, sampled: Sampled) -> Iterator[dict[str, Any]]:
+    for each in derived(sampled.oriented.restated, job.specification):
+        summary = summarise(each.values[..., None])
+        estimates = {name: getattr(summary, name)[0] for name in ("mean", "sd", "lower", "upper")}
+        yield {"parameter": each.label, "truth": simulation.weights[each.label], **estimates}
+    for d, means in enumerate(sampled.verdict.positions.mean.T):
+        recovery = np.corrcoef(means, simulation.positions[:, d])[0, 1]
+        yield {"parameter": f"recovery[{d + 1}]", "mean": recovery}
+
+
+def _replicate(study: _Study, number: int) -> pl.DataFrame:
+    """Simulate one legislature and fit both models. It depends on its number and the seed alone."""
+    rng = np.random.default_rng([study.seed, number])
+    design = {
+        "nonseparability": rng.uniform(-0.7, 0.7),
+        "share": rng.uniform(0.5, 0.7),
+        "correlation": rng.uniform(-0.3, 0.3),
+    }
+    seed = int(rng.integers(2**31))
+    simulation = simulate(
+        members=study.members,
+        roll_calls=study.roll_calls,
+        misspecified=study.misspecified,
+        seed=seed,
+        **design,
+    )
+    settings = Settings(seed=seed)
+    [prepared] = prepare(simulation.panel, settings)
+    arm = "misspecified: correlated residuals" if study.misspecified else "correlated poles"
+    shared = {"replicate": number, "arm": arm, **design, "true_a12": simulation.weights["A[1,2]"]}
+    rows, elpds = [], []
+    for model in reversed(MODELS):
+        job = Job(prepared, model, settings, _CAP)
+        sampled = job.sample()
+        found = list(_estimates(simulation, job, sampled))
+        if study.loo:
+            draws = sampled.stored.draws
+            elpds.append(votewise_loo(prepared.session.votes, draws.positions, draws.items)[ELPD])
+            sums = {"elpd": elpds[-1]} | (
+                {"elpd_difference": elpds[1] - elpds[0]} if elpds[1:] else {}
+            )
+            found += [
+                dict(zip(("parameter", "mean", "sd"), (name, *total(values)), strict=True))
+                for name, values in sums.items()
+            ]
+        about = shared | {"model": model, "converged": not sampled.verdict.problems}
+        rows += [about | dict.fromkeys(["parameter", *_ESTIMATES]) | row for row in found]
+    return pl.DataFrame(rows, schema_overrides=_ESTIMATES)
+
+
+def _held(folder: Path, study: _Study) -> list[pl.DataFrame]:
+    """What an earlier start of the same study finished."""
+    about = folder / "study.json"
+    if not (folder / TABLE).exists():
+        write_bytes(about, json.dumps(asdict(study)).encode())
+        return []
+    if not about.exists() or json.loads(about.read_bytes()) != asdict(study):
+        raise NonsepError(f"{folder} holds a study with other settings. Choose another --out.")
+    return [pl.read_parquet(folder / TABLE, glob=False)]
+
+
+def montecarlo(
+    replicates: int = 1000,
+    *,
+    members: int = 100,
+    roll_calls: int = 250,
+    misspecified: bool = False,
+    loo: bool = False,
+    seed: int = 1,
+    out: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> pl.DataFrame:
+    """Fit both models, unscreened, to legislatures from `simulate` with random designs.
+
+    Ω₁₂ is uniform within ±0.7, the first dimension's share of salience between 0.5 and 0.7, and
+    the ideal points' correlation within ±0.3. With `out`, the table is kept in that folder as it
+    grows, and the same call resumes or extends it.
+
+    Returns:
+        A row per replicate, model and `parameter`, with the design, the `truth` on the reported
+        scale, and the posterior `mean`, `sd`, `lower` and `upper`. `recovery[d]` is the correlation
+        of the estimated ideal points with the true ones. With `loo` come `elpd` and
+        `elpd_difference`, whose `sd` is a standard error.
+    """
+    study = _Study(
+        whole_number("members", members, 10),
+        whole_number("roll_calls", roll_calls, 10),
+        misspecified,
+        loo,
+        whole_number("seed", seed, 0),
+    )
+    wanted = set(range(1, whole_number("replicates", replicates, 1) + 1))
+    with tempfile.TemporaryDirectory() as scratch, locked(folder := Path(out or scratch)):
+        tables = _held(folder, study)
+        due = sorted(wanted.difference(*(table["replicate"] for table in tables)))
+        with workers(jobs) as pool, tracking(len(due), progress) as tracker:
+            futures = [pool.hands.submit(_replicate, study, number) for number in due]
+            for done, future in enumerate(as_completed(futures), start=1):
+                tables.append(future.result())
+                tracker.finish()
+                if done % _SAVE_EVERY == 0 or done == len(due):
+                    tables = [pl.concat(tables).sort("replicate", maintain_order=True)]
+                    write_bytes(folder / TABLE, parquet_bytes(tables[0]))
+                if done % (10 * _SAVE_EVERY) == 0:
+                    log.info("%d of %d legislatures are fitted.", done, len(due))
+    return tables[0].filter(pl.col("replicate") <= replicates)

@@ -1,0 +1,83 @@
+"""The commands that simulate legislatures."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import nonsep
+from nonsep.cli.options import Jobs
+from nonsep.cli.tables import show
+
+Members = Annotated[int, typer.Option(metavar="N", help="Members in a legislature.")]
+RollCalls = Annotated[int, typer.Option(metavar="N", help="Roll calls in a legislature.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="The random seed.")]
+Misspecified = Annotated[
+    bool,
+    typer.Option(
+        "--misspecified", help="Correlate the residuals, not the poles. The model rules that out."
+    ),
+]
+
+
+def simulate(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The votes.")] = Path("simulated.csv"),
+    members: Members = 100,
+    roll_calls: RollCalls = 250,
+    nonseparability: Annotated[float, typer.Option(help="Omega[1,2], from -1 to 1.")] = 0.3,
+    share: Annotated[float, typer.Option(help="The first dimension's share of salience.")] = 0.5,
+    correlation: Annotated[float, typer.Option(help="Of the ideal points, within 0.4.")] = 0.0,
+    misspecified: Misspecified = False,
+    seed: Seed = 1,
+) -> None:
+    """Write a simulated legislature's votes, and the truth beside them."""
+    import shlex
+
+    simulation = nonsep.simulate(
+        members=members,
+        roll_calls=roll_calls,
+        nonseparability=nonseparability,
+        share=share,
+        correlation=correlation,
+        misspecified=misspecified,
+        seed=seed,
+    )
+    votes, truth = simulation.write(out)
+    poles = " ".join(
+        f"--{'low' if pole.side < 0 else 'high'} {pole.dim}:{pole.column}={pole.value}"
+        for pole in simulation.panel.sessions[0].poles
+    )
+    typer.echo(f"Wrote simulated votes to {votes}, and the truth on the reported scale to {truth}.")
+    typer.echo(f"To fit them:\n  nonsep fit {shlex.quote(str(votes))} {poles}")
+
+
+def montecarlo(
+    replicates: Annotated[int, typer.Option(metavar="N", help="Legislatures to simulate.")] = 1000,
+    members: Members = 100,
+    roll_calls: RollCalls = 250,
+    misspecified: Misspecified = False,
+    loo: Annotated[bool, typer.Option("--loo", help="Also compare the models by LOO.")] = False,
+    seed: Seed = 1,
+    jobs: Jobs = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The study's folder.")] = Path(
+        "runs/montecarlo"
+    ),
+) -> None:
+    """Run the paper's Monte Carlo study. Run it again to resume."""
+    from nonsep.analysis.montecarlo import TABLE
+
+    table = nonsep.montecarlo(
+        replicates,
+        members=members,
+        roll_calls=roll_calls,
+        misspecified=misspecified,
+        loo=loo,
+        seed=seed,
+        out=out,
+        jobs=jobs,
+    )
+    failed = table.filter(converged=False)["replicate"].n_unique()
+    typer.echo(f"{replicates:,} simulated legislatures, with {table['arm'][0]}.")
+    typer.echo(f"Left out below, because a model did not converge: {failed}.\n")
+    show(nonsep.montecarlo_findings(table))
+    typer.echo(f"\nThe whole table is in {out / TABLE}")

@@ -1,0 +1,1 @@
+"""The reference engine: NUTS on the program in `stan/`, through cmdstanpy."""

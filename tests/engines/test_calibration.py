@@ -1,0 +1,35 @@
+"""The quick simulation-based calibration. The long one is benchmarks/calibration.py."""
+
+from dataclasses import replace
+
+import pytest
+
+from nonsep.analysis.calibration import NARROW, least_p_value, ranks, small_specification
+from nonsep.model.specification import Priors
+
+REPLICATES, ROLL_CALLS, EVERY = 100, 15, 8
+# Seeded, but another processor rounds differently and so draws other ranks.
+SIGNIFICANCE = 0.001
+
+
+@pytest.mark.parametrize(
+    ("dims", "separable", "residual", "priors"),
+    [
+        (1, False, True, NARROW),
+        (2, False, False, NARROW),
+        (2, True, True, NARROW),
+        (3, False, True, NARROW),
+        (2, False, True, Priors()),
+    ],
+)
+def test_the_truth_ranks_uniformly_among_the_draws(dims, separable, residual, priors):
+    model = small_specification(12, dims, separable=separable, residual=residual, priors=priors)
+    name, p = least_p_value([ranks(model, ROLL_CALLS, EVERY, seed) for seed in range(REPLICATES)])
+    assert p > SIGNIFICANCE, name
+
+
+def test_a_wrong_prior_is_caught():
+    model = small_specification(12, 2, separable=False, residual=False)
+    truth = replace(model, priors=replace(NARROW, salience=0.5))
+    replicates = [ranks(model, ROLL_CALLS, EVERY, seed, truth) for seed in range(REPLICATES)]
+    assert least_p_value(replicates)[1] < SIGNIFICANCE
