@@ -44,7 +44,8 @@ class Handler(BaseHTTPRequestHandler):
         if fault == "503" or name not in site.files:
             self.send_error(503 if fault else 404)
             return
-        body = b"<!DOCTYPE html><p>Sign in</p>\n" if fault == "html" else site.files[name].encode()
+        content = "<!DOCTYPE html><p>Sign in</p>\n" if fault == "html" else site.files[name]
+        body = content.encode() if isinstance(content, str) else content
         self.send_response(200)
         if fault != "cut, no length":
             self.send_header("Content-Length", str(len(body)))

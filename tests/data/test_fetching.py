@@ -45,15 +45,33 @@ def test_a_lasting_fault_is_named_and_a_passing_one_retried(site, fault, message
     assert site.requests["S050_votes"] == 6
 
 
-def test_a_congress_that_was_asked_for_must_be_had(site):
-    with pytest.raises(NonsepError, match=r"Congress 49,52\. The server answered 404"):
-        fetch("senate", "49-52")
-    assert cached() == "50-51"
+def test_what_the_source_lacks_is_an_error_only_if_nothing_else_was_asked_for(site, caplog):
+    assert [session.label for session in load("senate", "49-52")] == [50, 51]
+    assert "lacks Congress 49,52." in caplog.text
     assert site.requests["S049_votes"] == 1
+    with pytest.raises(NonsepError, match=r"Congress 49,52\. The server answered 404"):
+        load("senate", "49,52")
+
+
+def test_force_downloads_settled_sessions_and_keeps_those_that_fail(site, caplog):
+    load("senate", "50-51")
+    for n in (50, 51):
+        site.edit(f"S0{n}_votes", ",11,3,", ",11,6,")
+    site.faults["S051_votes"] = ["503"] * 3
+    assert [session.votes[0, 1] for session in fetch("senate", "50-51")] == [1, 1]
+    assert [session.votes[0, 1] for session in fetch("senate", "50-51", force=True)] == [-1, 1]
+    assert "Kept the cached copy of U.S. Senate, Congress 51." in caplog.text
+
+
+@pytest.mark.parametrize(("day", "partial"), [("1888-01-02", True), ("1888-01-03", False)])
+def test_a_copy_that_stops_before_the_last_year_is_partial(site, day, partial):
+    site.edit("S050_rollcalls", "2001-04-05", day)
+    assert any(f"run to {day}" in note for note in load("senate", 50)[50].notes) == partial
+    fetch("senate", 50)
+    assert site.requests["S050_votes"] == 1 + partial
 
 
 def test_without_a_range_what_the_source_lacks_is_only_reported(site, caplog):
-    caplog.set_level(logging.INFO, "nonsep")
     site.files["S052_votes"] = site.files["S050_votes"].splitlines(keepends=True)[0]
     assert len(fetch("senate")) == 2
     assert f"lacks Congress 1-49,52-{registry.find('senate').sessions[-1]}." in caplog.text

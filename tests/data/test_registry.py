@@ -1,4 +1,5 @@
 from datetime import date
+from importlib import resources
 
 import pytest
 
@@ -19,6 +20,29 @@ def test_the_calendar(day, congress):
 def test_an_unknown_name_lists_the_known():
     with pytest.raises(NonsepError, match=r"no data set 'sennate'\. Choose from: .*senate"):
         load("sennate")
+
+
+def test_a_data_set_in_a_known_format_takes_only_an_entry(site, tmp_path, monkeypatch):
+    known = (resources.files("nonsep") / "registry" / "voteview.toml").read_text(encoding="utf-8")
+    entry = """
+        [datasets.council]
+        title = "Town Council"
+        unit = "Year"
+        yea = [6]
+        nay = [1]
+        files.votes = "S{session:03d}_votes.csv"
+        files.members = "S{session:03d}_members.csv"
+        files.roll_calls = "none{session}.csv"
+        files.parties = "HSall_parties.csv"
+    """
+    (tmp_path / "registry").mkdir()
+    (tmp_path / "registry" / "town.toml").write_text(known + entry, encoding="utf-8")
+    with monkeypatch.context() as patch:
+        patch.setattr(resources, "files", lambda _: tmp_path)
+        patch.setattr(registry, "entries", registry.entries.__wrapped__)
+        panel = load("council", 50)
+    assert (panel.title, panel.unit) == ("Town Council", "Year")
+    assert panel[50].votes.tolist() == [[1, 0], [0, 0], [-1, 0]]
 
 
 def test_default_poles_begin_with_the_party_system(site, caplog):

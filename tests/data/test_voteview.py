@@ -126,3 +126,19 @@ def test_a_party_switcher_is_two_members_and_one_person(mirror):
     spells = members.filter(members["name"].str.starts_with("JEFFORDS"))
     assert sorted(spells["party"]) == ["Independent", "Republican"]
     assert spells["person_id"].n_unique() == 1
+
+
+def test_delegates_are_left_out_unless_asked_for(site):
+    for kind in ("votes", "members", "rollcalls"):
+        site.files[f"H050_{kind}"] = site.files[f"S050_{kind}"].replace(",NY,", ",GU,")
+    session = load("house", 50)[50]
+    assert session.members["state"].to_list() == ["OH", "TX"]
+    assert session.votes.tolist() == MATRIX[1:]
+    assert load("house", 50, delegates=True)[50].votes.tolist() == MATRIX
+
+
+def test_the_real_houses_say_where_their_votes_end(mirror):
+    panel = load("house", "117-119")
+    assert "run to 2021-04-22" in panel[117].notes[-1]
+    assert "run to 2025-11-21" in panel[119].notes[-1]
+    assert panel[119].members["state"].n_unique() == 50

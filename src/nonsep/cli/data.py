@@ -7,6 +7,23 @@ from typing import Annotated
 
 import typer
 
+from nonsep.errors import NonsepError
+
+
+def sessions_asked(name: str, congress: str | None, term: str | None) -> str | None:
+    """The range given with whichever of the two options belongs to the data set."""
+    from nonsep.data import registry
+
+    dataset = registry.find(name)
+    given = {"--congress": congress, "--term": term}
+    for option, sessions in given.items():
+        if sessions is not None and option != dataset.option:
+            raise NonsepError(
+                f"{option} does not apply to {dataset.name} ({dataset.title}). "
+                f"Use {dataset.option} instead."
+            )
+    return given[dataset.option]
+
 
 def fetch(
     name: Annotated[str, typer.Argument(help="A data set from `nonsep datasets`, such as senate.")],
@@ -14,13 +31,17 @@ def fetch(
         str | None,
         typer.Option(metavar="RANGE", help="Such as 90, 89-99 or 89,91,93-95.", show_default="all"),
     ] = None,
+    term: Annotated[
+        str | None,
+        typer.Option(metavar="RANGE", help="For ep, such as 5 or 1-3.", show_default="all"),
+    ] = None,
 ) -> None:
     """Download roll calls into the cache, and look for new votes in an open Congress."""
     from nonsep.data import cache
     from nonsep.data import datasets as library
     from nonsep.data.ranges import format_range
 
-    panel = library.fetch(name, congress, progress=True)
+    panel = library.fetch(name, sessions_asked(name, congress, term), progress=True)
     held = format_range(int(session.label) for session in panel)
     roll_calls = sum(session.roll_calls.height for session in panel)
     typer.echo(f"{panel.title}, {panel.unit} {held}: {roll_calls:,} roll calls")

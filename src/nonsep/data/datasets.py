@@ -19,28 +19,46 @@ Sessions = str | int | Iterable[int] | None
 log = logging.getLogger("nonsep")
 
 
-def load(name: str, sessions: Sessions = None, *, progress: bool = False) -> Panel:
+def load(
+    name: str, sessions: Sessions = None, *, delegates: bool = False, progress: bool = False
+) -> Panel:
     """A data set's votes, unscreened. Only sessions that the cache lacks are downloaded.
 
     Args:
         name: A name from `datasets`, such as "senate".
         sessions: A range such as "89-99", a number or several. By default, all the source has.
+            Those that the source lacks are left out, with a warning.
+        delegates: Whether to keep the House's members who sit for no state.
         progress: Whether to show a progress bar on standard error.
 
     Raises:
-        NonsepError: If a session that was asked for cannot be had. The others stay cached.
+        NonsepError: If a session does not exist, a download fails, or the source has none of
+            the sessions. Those that arrived stay cached.
     """
-    return _panel(name, sessions, recheck=False, progress=progress)
+    dataset = registry.find(name)
+    numbers = _numbers(dataset, sessions)
+    records = gather(dataset, numbers, recheck=False, force=False, progress=progress)
+    return _panel(dataset, records, delegates)
 
 
-def fetch(name: str, sessions: Sessions = None, *, progress: bool = False) -> Panel:
+def fetch(
+    name: str,
+    sessions: Sessions = None,
+    *,
+    force: bool = False,
+    delegates: bool = False,
+    progress: bool = False,
+) -> Panel:
     """Like `load`, but first download again any cached session that may have changed.
 
-    Those are the sessions that were still open, whose files had a flaw or lacked descriptions, or
-    whose fingerprint differs from the registry's. If the source fails, the cached copy is kept,
-    with a warning.
+    Those are the sessions that were open or partial, whose files had a flaw or lacked descriptions
+    or scores, or whose fingerprint differs from the registry's. With `force`, all are downloaded
+    again. If the source fails, the cached copy is kept, with a warning.
     """
-    return _panel(name, sessions, recheck=True, progress=progress)
+    dataset = registry.find(name)
+    numbers = _numbers(dataset, sessions)
+    records = gather(dataset, numbers, recheck=True, force=force, progress=progress)
+    return _panel(dataset, records, delegates)
 
 
 def datasets() -> pl.DataFrame:
@@ -58,13 +76,10 @@ def datasets() -> pl.DataFrame:
     )
 
 
-def _panel(name: str, sessions: Sessions, *, recheck: bool, progress: bool) -> Panel:
-    dataset = registry.find(name)
-    asked = None if sessions is None else _numbers(dataset, sessions)
-    records = gather(dataset, asked, recheck=recheck, progress=progress)
+def _panel(dataset: Dataset, records: dict[int, Record], delegates: bool) -> Panel:
     panel = Panel(
         name=dataset.name,
-        sessions=tuple(_session(dataset, number, record) for number, record in records.items()),
+        sessions=tuple(_session(dataset, n, record, delegates) for n, record in records.items()),
         title=dataset.title,
         unit=dataset.unit,
         dimensions=tuple(dimension.name for dimension in dataset.dimensions),
@@ -76,7 +91,9 @@ def _panel(name: str, sessions: Sessions, *, recheck: bool, progress: bool) -> P
     return panel
 
 
-def _numbers(dataset: Dataset, sessions: str | int | Iterable[int]) -> list[int]:
+def _numbers(dataset: Dataset, sessions: Sessions) -> list[int]:
+    if sessions is None:
+        return list(dataset.sessions)
     if isinstance(sessions, str):
         sessions = parse_range(sessions)
     existing = dataset.sessions
@@ -91,7 +108,7 @@ def _numbers(dataset: Dataset, sessions: str | int | Iterable[int]) -> list[int]
     return sorted(numbers)
 
 
-def _session(dataset: Dataset, number: int, record: Record) -> Session:
+def _session(dataset: Dataset, number: int, record: Record, delegates: bool) -> Session:
     fingerprint = record.fingerprint()
     poles = dataset.poles(number)
     remarks = list(record.notes)
@@ -104,7 +121,7 @@ def _session(dataset: Dataset, number: int, record: Record) -> Session:
     if not record.closed:
         last = record.roll_calls.row(-1, named=True)
         end = last["date"] or f"roll call {last['roll_call_id']} (date unknown)"
-        command = f"nonsep fetch {dataset.name} --{dataset.unit.lower()} {number}"
+        command = f"nonsep fetch {dataset.name} {dataset.option} {number}"
         remarks.append(f"the votes run to {end}. `{command}` looks for more.")
     notes = [f"{dataset.unit} {number}: {remark}" for remark in remarks]
     if not poles:
@@ -112,7 +129,8 @@ def _session(dataset: Dataset, number: int, record: Record) -> Session:
             f"There are no default poles before {dataset.unit} {dataset.poles_from}, when the "
             "present party system began. Give your own with --low and --high."
         )
-    votes = record.matrix(dataset.yea, dataset.nay)
-    return Session(
-        number, votes, record.members, record.roll_calls, poles, fingerprint, tuple(notes)
-    )
+    votes, members = record.matrix(dataset.yea, dataset.nay), record.members
+    if dataset.delegates and not delegates:
+        kept = ~members["state"].is_in(dataset.delegates).fill_null(False)
+        votes, members = votes[kept.to_numpy()], members.filter(kept)
+    return Session(number, votes, members, record.roll_calls, poles, fingerprint, tuple(notes))

@@ -1,19 +1,24 @@
 """Bringing the cache up to date, and deciding what a failure to do so means."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
-from nonsep.data import cache, voteview
+from nonsep.data import cache, hix, voteview
 from nonsep.data.ranges import format_range
 from nonsep.data.records import Record
 from nonsep.data.registry import Dataset
 from nonsep.data.sources import AbsentError, Source, SourceError, UnreachableError
 from nonsep.errors import NonsepError
 
-_READERS: dict[str, Callable[[Source, int], Record]] = {"voteview": voteview.read}
+_Reader = Callable[[int], Record]
+_READERS: dict[str, Callable[[Source], _Reader]] = {
+    "hix": hix.Reader,
+    "voteview": lambda source: partial(voteview.read, source),
+}
 # A server that is down fails for every session, and each failure is retried with pauses.
 _MOST_FAULTS = 3
 
@@ -21,27 +26,30 @@ log = logging.getLogger("nonsep")
 
 
 def gather(
-    dataset: Dataset, asked: list[int] | None, *, recheck: bool, progress: bool
+    dataset: Dataset, numbers: Sequence[int], *, recheck: bool, force: bool, progress: bool
 ) -> dict[int, Record]:
     """The records of some sessions, in order, from the cache or else from the source.
 
     Args:
         dataset: Whose sessions.
-        asked: Sessions that must all be had, or None for as many as the source has.
+        numbers: Which sessions. Those that the source lacks are left out, unless all are.
         recheck: Whether to download again those that the source may now have more of.
+        force: Whether to download all of them again.
         progress: Whether to show a progress bar.
     """
-    numbers = asked or dataset.sessions
     records = {n: record for n in numbers if (record := cache.read(dataset.name, n))}
     due = [
-        n for n in numbers if n not in records or (recheck and _unsettled(dataset, n, records[n]))
+        n
+        for n in numbers
+        if force or n not in records or (recheck and _unsettled(dataset, n, records[n]))
     ]
     source = Source(dataset)
+    read = _READERS[dataset.format](source)
     failures: dict[int, SourceError] = {}
     faults = 0
     for number in _tracked(due, dataset.title) if progress and due else due:
         try:
-            records[number] = _download(dataset, source, number, records.get(number))
+            records[number] = _keep(dataset, number, read(number), records.get(number))
         except AbsentError as error:
             failures[number] = error
         except SourceError as error:
@@ -51,14 +59,17 @@ def gather(
                 failures |= {n: error for n in due if n > number}
                 break
 
+    if dataset.conditions and (recheck or len(failures) < len(due)):
+        log.warning("%s: %s", dataset.title, dataset.conditions)
     lost = {n: error for n, error in failures.items() if n not in records}
     absent = [n for n, error in lost.items() if isinstance(error, AbsentError)]
-    # With no range, a gap is only reported, unless the source has nothing at all.
-    excused = absent if asked is None and (records or faults) else []
+    # A gap is only reported, unless there is nothing else to return.
+    excused = absent if records or faults else []
     if fatal := {n: error for n, error in lost.items() if n not in excused}:
         raise NonsepError(_explain("Could not fetch", dataset, fatal))
     if excused:
-        log.info("%s lacks %s %s.", source.base, dataset.unit, format_range(excused))
+        gaps = f"{dataset.unit} {format_range(excused)}"
+        log.warning("%s lacks %s. Going on with the rest.", source.base, gaps)
     if stale := {n: error for n, error in failures.items() if n in records}:
         log.warning("%s", _explain("Kept the cached copy of", dataset, stale))
     return dict(sorted(records.items()))
@@ -68,22 +79,40 @@ def _unsettled(dataset: Dataset, number: int, record: Record) -> bool:
     return (
         not record.closed
         or bool(record.notes)
-        or record.roll_calls["date"].has_nulls()
+        or record.roll_calls["date"][-1] is None
+        or _unscored(record)
         or dataset.fingerprints.get(number) not in (None, record.fingerprint())
     )
 
 
-def _download(dataset: Dataset, source: Source, number: int, earlier: Record | None) -> Record:
-    record = _READERS[dataset.format](source, number)
-    record = replace(record, closed=number <= dataset.last_closed)
+def _unscored(record: Record) -> bool:
+    return record.members["nominate_dim1"].is_null().all()
+
+
+def _keep(dataset: Dataset, number: int, record: Record, earlier: Record | None) -> Record:
     if earlier is not None:
-        # Descriptions that failed to arrive this time should not cost the ones already here.
+        # Extras that failed to arrive this time should not cost the ones already here.
         undescribed = record.roll_calls.filter(pl.col("date").is_null()).select("roll_call_id")
         known = earlier.roll_calls.join(undescribed, on="roll_call_id", how="semi")
         roll_calls = record.roll_calls.update(known, on="roll_call_id").sort("roll_call_id")
         record = replace(record, roll_calls=roll_calls)
+        if _unscored(record):
+            scores = earlier.members.select("member_id", "nominate_dim1", "nominate_dim2")
+            members = record.members.update(scores, on="member_id").sort("member_id")
+            record = replace(record, members=members)
+    record = replace(record, closed=_is_whole(dataset, number, record))
     cache.write(dataset.name, number, record)
     return record
+
+
+def _is_whole(dataset: Dataset, number: int, record: Record) -> bool:
+    if number > dataset.last_closed:
+        return False
+    # With no fingerprint to compare, only the dates can show a copy made part-way through.
+    end = record.roll_calls["date"][-1]
+    return number in dataset.fingerprints or (
+        end is not None and end >= dataset.calendar.last_year_begins(number)
+    )
 
 
 def _explain(outcome: str, dataset: Dataset, failures: dict[int, SourceError]) -> str:

@@ -9,6 +9,9 @@ import polars as pl
 
 from nonsep.data.containers import Votes
 
+# Each format has two of these columns: the party or group, and the state or country.
+_AFFILIATIONS = "^(party_code|state|group_code|country)$"
+
 
 @dataclass(frozen=True, eq=False)
 class Record:
@@ -16,10 +19,10 @@ class Record:
 
     Attributes:
         votes: `roll_call_id`, `member_id` and `code`, sorted, with a row per pair at most.
-        members: As in a `Session`, with `party_code` and `state`, sorted by `member_id`.
+        members: As in a `Session`, with `nominate_dim1` and `nominate_dim2`, sorted by `member_id`.
         roll_calls: As in a `Session`, with `date`, sorted by `roll_call_id`.
         notes: What was amiss in the publisher's files.
-        closed: Whether the session was known to be over when its files were read.
+        closed: Whether the session was over when its files were read, and they reach its end.
     """
 
     votes: pl.DataFrame
@@ -29,14 +32,14 @@ class Record:
     closed: bool = False
 
     def fingerprint(self) -> str:
-        """A digest of the votes and of each voter's person, party and state.
+        """A digest of the votes and of each voter's person, party and state or country.
 
         Publishers rewrite their files often, with new scores and number formats, so a hash of
         the bytes would change when nothing that a model reads has.
         """
         voters = self.members.filter(pl.col("member_id").is_in(self.votes["member_id"].implode()))
-        details = voters.select("member_id", "person_id", "party_code", "state").rows()
-        digest = hashlib.sha256(self.votes.to_numpy().astype("<i8").tobytes())
+        details = voters.select("member_id", "person_id", _AFFILIATIONS).rows()
+        digest = hashlib.sha256(np.ascontiguousarray(self.votes.to_numpy(), "<i8").data)
         digest.update(json.dumps(details).encode())
         return digest.hexdigest()[:16]
 

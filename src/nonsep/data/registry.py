@@ -1,7 +1,7 @@
 """What the files in `registry/` say about each data set."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
 from importlib import resources
@@ -22,6 +22,10 @@ class Calendar:
     def session_on(self, day: date) -> int:
         before_anniversary = (day.month, day.day) < (self.began.month, self.began.day)
         return self.session + (day.year - self.began.year - before_anniversary) // self.years
+
+    def last_year_begins(self, session: int) -> date:
+        elapsed = (session + 1 - self.session) * self.years - 1
+        return date(self.began.year + elapsed, self.began.month, self.began.day)
 
 
 @dataclass(frozen=True)
@@ -53,11 +57,20 @@ class Dataset:
     dimensions: tuple[Dimension, ...]
     poles_from: int
     fingerprints: dict[int, str]
+    last_published: int | None = None
+    conditions: str = ""
+    delegates: list[str] = field(default_factory=list)
+    names: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def option(self) -> str:
+        """The command-line option that chooses among its sessions."""
+        return "--congress" if self.unit == "Congress" else "--term"
 
     @property
     def sessions(self) -> range:
-        """Every session that has begun."""
-        return range(1, self.calendar.session_on(date.today()) + 1)
+        """Every session that has begun, up to the last one of a finished series."""
+        return range(1, (self.last_published or self.calendar.session_on(date.today())) + 1)
 
     def poles(self, session: int) -> tuple[Pole, ...]:
         if session < self.poles_from:

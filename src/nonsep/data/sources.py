@@ -33,21 +33,23 @@ class Source:
     def __init__(self, dataset: Dataset) -> None:
         mirror = os.environ.get("NONSEP_MIRROR")
         self.base = f"{mirror.rstrip('/')}/{dataset.mirror_folder}" if mirror else dataset.address
-        self._templates = dataset.files
+        self.dataset = dataset
         self._shared: dict[str, bytes] = {}
 
     def address(self, role: str, session: int) -> str:
-        return f"{self.base}/{self._templates[role].format(session=session)}"
+        files = self.dataset.files
+        template = files.get(f"{role}_{session}", files[role])
+        return f"{self.base}/{template.format(session=session)}"
 
     def get(self, role: str, session: int) -> bytes:
         """A file's content. One that serves every session is downloaded only once."""
-        if role in self._shared:
-            return self._shared[role]
         address = self.address(role, session)
+        if address in self._shared:
+            return self._shared[address]
         on_the_web = address.startswith(("http://", "https://"))
         content = _download(address) if on_the_web else self._read(address)
-        if "{session" not in self._templates[role]:
-            self._shared[role] = content
+        if "{session" not in self.dataset.files[role]:
+            self._shared[address] = content
         return content
 
     def unusable(self, role: str, session: int, fault: str) -> SourceError:
