@@ -1,6 +1,8 @@
 """What every test shares: no user's cache, no internet, and the real data where it is at hand."""
 
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +54,20 @@ def cmdstan(request, monkeypatch):
     if find_cmdstan() is None:
         _lacking("CmdStan")
     monkeypatch.setenv("NONSEP_CACHE", str(request.config.cache.mkdir("stan")))
+
+
+@pytest.fixture
+def rscript(tmp_path):
+    """Runs R code, with pscl attached, in `tmp_path`."""
+    found = shutil.which("Rscript")
+    if not found or subprocess.run([found, "-e", "library(pscl)"], capture_output=True).returncode:
+        _lacking("R with pscl")
+
+    def run(code):
+        script = f"library(pscl)\n{code}\n"
+        subprocess.run([found, "-"], input=script, text=True, cwd=tmp_path, check=True)
+
+    return run
 
 
 @pytest.fixture(scope="session")

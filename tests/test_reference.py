@@ -47,6 +47,7 @@ def test_senate_90(mirror, reference):
         assert np.corrcoef(points["mean"], points["mean_found"])[0, 1] >= CORRELATION
 
 
+@pytest.mark.slow
 def test_the_chain_from_89_to_99(mirror, reference):
     run = nonsep.fit(nonsep.load("senate", "89-99"))
     assert_same_weights(run, reference("senate_weights").filter(run="89-99"))

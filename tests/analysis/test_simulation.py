@@ -57,6 +57,7 @@ def test_a_study_resumes_to_the_result_of_an_unbroken_one(tmp_path):
         nonsep.montecarlo(3, **SMALL, out=tmp_path)
 
 
+@pytest.mark.slow
 def test_a_small_study_finds_what_the_paper_does():
     found = nonsep.montecarlo_findings(nonsep.montecarlo(12, members=60, roll_calls=120))
     rows = found.rows_by_key(["model", "parameter"], named=True, unique=True)

@@ -7,6 +7,8 @@ import pytest
 from nonsep.analysis.calibration import NARROW, least_p_value, ranks, small_specification
 from nonsep.model.specification import Priors
 
+pytestmark = pytest.mark.slow
+
 REPLICATES, ROLL_CALLS, EVERY = 100, 15, 8
 # Seeded, but another processor rounds differently and so draws other ranks.
 SIGNIFICANCE = 0.001
