@@ -28,8 +28,12 @@ if TYPE_CHECKING:
     from nonsep.runs.fitting import fit as fit
     from nonsep.runs.run import Run as Run
     from nonsep.runs.run import open_run as open_run
+    from nonsep.runs.updating import Update as Update
+    from nonsep.runs.updating import update as update
 
 _HOMES = {
+    "Update": "runs.updating",
+    "update": "runs.updating",
     "read": "data.reading",
     "doctor": "analysis.doctor",
     "montecarlo_findings": "analysis.montecarlo_findings",

@@ -66,6 +66,7 @@ def test_axes_of_like_salience_are_called_arbitrary(legislature):
         assert ("overlap" in str(nonsep.summary(run))) == bool(overlapping)
 
 
+@pytest.mark.slow
 def test_two_dimensions_on_one_dimensional_votes_converge_and_are_marked(legislature):
     # With this seed either dimension can carry the votes, and the chains must cross between them.
     run = nonsep.fit(legislature([[1]], seed=0), max_iterations=40_000)

@@ -23,6 +23,7 @@ for command in (
     data.datasets,
     data.fetch,
     fitting.fit,
+    fitting.update,
     fitting.summary,
     assessing.loo,
     assessing.accuracy,

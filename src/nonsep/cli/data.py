@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from nonsep.cli.options import Congress, Term
 from nonsep.errors import NonsepError
 
 
@@ -27,16 +28,10 @@ def sessions_asked(name: str, congress: str | None, term: str | None) -> str | N
 
 def fetch(
     name: Annotated[str, typer.Argument(help="A data set from `nonsep datasets`, such as senate.")],
-    congress: Annotated[
-        str | None,
-        typer.Option(metavar="RANGE", help="Such as 90, 89-99 or 89,91,93-95.", show_default="all"),
-    ] = None,
-    term: Annotated[
-        str | None,
-        typer.Option(metavar="RANGE", help="For ep, such as 5 or 1-3.", show_default="all"),
-    ] = None,
+    congress: Congress = None,
+    term: Term = None,
 ) -> None:
-    """Download roll calls into the cache, and look for new votes in an open Congress."""
+    """Download roll calls, by default all. Looks for new votes in an open Congress."""
     from nonsep.data import cache
     from nonsep.data import datasets as library
     from nonsep.data.ranges import format_range

@@ -6,8 +6,21 @@ from typing import Annotated, Any
 import typer
 
 import nonsep
-from nonsep.cli.options import Congress, High, Jobs, Low, Out, RunFolder, Seed
+from nonsep.cli.config import read_config
+from nonsep.cli.options import Congress, Jobs, MaxIterations, Out, RunFolder, Term, option
+from nonsep.cli.sources import panel_from
+from nonsep.cli.tables import show
 from nonsep.errors import NonsepError
+
+Texts = list[str] | None
+
+_POLE = "[DIM:]COLUMN=VALUE"
+_MOST_MOVES = 20
+_SETTINGS = "engine dims chain seed low high minority min_votes where since until"
+_READING = (
+    "id votes exclude yea nay missing session roll_call members by_position members_in_columns "
+    "header sheet"
+)
 
 
 def _show(run: "nonsep.Run") -> None:
@@ -37,51 +50,93 @@ def demo(out: Out = None, jobs: Jobs = None) -> None:
     _fit_and_show(nonsep.demo_panel(), out, {}, jobs=jobs)
 
 
+def _scales(texts: list[str]) -> dict[str, float]:
+    pairs = [text.partition("=") for text in texts]
+    try:
+        return {name.strip().lower(): float(scale) for name, _, scale in pairs}
+    except ValueError:
+        raise NonsepError("Give --prior a name and a scale, as in --prior pole=2.5.") from None
+
+
 def fit(
-    name: Annotated[str, typer.Argument(help="A data set from `nonsep datasets`.")] = "senate",
+    context: typer.Context,
+    source: Annotated[
+        Texts, typer.Argument(metavar="[DATASET | FILE...]", help="By default, senate.")
+    ] = None,
     congress: Congress = None,
-    model: Annotated[
-        list[str] | None,
-        typer.Option(metavar="LIST", help="From nonseparable and separable. By default, both."),
-    ] = None,
-    engine: Annotated[
-        str | None, typer.Option(metavar="NAME", help="native (the default) or stan.")
-    ] = None,
-    dims: Annotated[
-        int | None, typer.Option(metavar="N", help="Dimensions. By default, 2.")
-    ] = None,
-    chain: Annotated[bool, typer.Option(help="Predict each session from the one before.")] = True,
-    low: Low = None,
-    high: High = None,
-    minority: Annotated[
-        float | None,
-        typer.Option(metavar="SHARE", help="Drop roll calls with no larger minority (0.025)."),
-    ] = None,
-    min_votes: Annotated[
-        int | None, typer.Option(metavar="N", help="Drop members with fewer votes (20).")
-    ] = None,
-    max_iterations: Annotated[
-        int | None, typer.Option(metavar="N", help="Give up on a session after this many.")
-    ] = None,
-    seed: Seed = None,
-    jobs: Jobs = None,
+    term: Term = None,
     out: Out = None,
+    config: Annotated[
+        Path | None,
+        option("FILE", "A TOML file of these options.", is_eager=True, callback=read_config),
+    ] = None,
+    model: Annotated[
+        Texts, option("LIST", "Of nonseparable and separable. By default, both.")
+    ] = None,
+    engine: Annotated[str | None, option("NAME", "native (the default) or stan.")] = None,
+    dims: Annotated[int | None, option("N", "Dimensions. By default, 2.")] = None,
+    chain: Annotated[bool, typer.Option(help="Predict each session from the one before.")] = True,
+    low: Annotated[Texts, option(_POLE, "Members at a dimension's low pole. Repeats.")] = None,
+    high: Annotated[Texts, option(_POLE, "Members at its high pole. Repeats.")] = None,
+    covariate: Annotated[Texts, option("COLUMN", "A further predictor of ideal points.")] = None,
+    prior: Annotated[Texts, option("NAME=SCALE", "A prior's scale, as in pole=2.5.")] = None,
+    where: Annotated[Texts, option("COLUMN=VALUE", "Only these roll calls. Also != and ~.")] = None,
+    since: Annotated[str | None, option("DATE", "Only roll calls from this day on.")] = None,
+    until: Annotated[str | None, option("DATE", "Only roll calls up to this day.")] = None,
+    minority: Annotated[
+        float | None, option("SHARE", "Drop roll calls with no larger minority (0.025).")
+    ] = None,
+    min_votes: Annotated[int | None, option("N", "Drop members with fewer votes (20).")] = None,
+    max_iterations: MaxIterations = None,
+    seed: Annotated[int | None, option("N", "The random seed. By default, 1.")] = None,
+    jobs: Jobs = None,
+    id: Annotated[str | None, option("COLUMN", "In a file: what identifies members.")] = None,
+    votes: Annotated[Texts, option("COLUMNS", "The columns of votes, as in V1:V90.")] = None,
+    exclude: Annotated[Texts, option("COLUMNS", "Columns that are not votes.")] = None,
+    yea: Annotated[Texts, option("CODES", "The codes for yea, as in 1,2,3.")] = None,
+    nay: Annotated[Texts, option("CODES", "The codes for nay.")] = None,
+    missing: Annotated[Texts, option("CODES", "The codes for neither.")] = None,
+    session: Annotated[str | None, option("COLUMN", "What divides a table into sessions.")] = None,
+    roll_call: Annotated[str | None, option("COLUMN", "What identifies roll calls.")] = None,
+    members: Annotated[Texts, option("FILE", "A second table, of members' details.")] = None,
+    by_position: Annotated[
+        bool | None, typer.Option("--by-position", help="Join that table row by row.")
+    ] = None,
+    members_in_columns: Annotated[
+        bool | None, typer.Option("--members-in-columns", help="Each row is a roll call.")
+    ] = None,
+    header: Annotated[bool | None, typer.Option(help="By default, the cells decide.")] = None,
+    sheet: Annotated[str | None, option("NAME", "The sheet, or the R object.")] = None,
 ) -> None:
     """Fit sessions until they converge, fetching what is missing. Run it again to resume."""
-    if congress is None:
-        raise NonsepError("Say which sessions to fit, as in `nonsep fit --congress 89-99`.")
-    settings = {
-        "engine": engine,
-        "dims": dims,
-        "chain": chain,
-        "seed": seed,
-        "low": low,
-        "high": high,
-        "minority": minority,
-        "min_votes": min_votes,
-    }
-    panel = nonsep.load(name, congress, progress=True)
+
+    def given(names: str) -> dict[str, Any]:
+        values = ((name, context.params[name]) for name in names.split())
+        return {name: value for name, value in values if value not in (None, (), [])}
+
+    settings = given(_SETTINGS) | {"covariates": covariate, "priors": _scales(prior or [])}
+    panel = panel_from(source or [], congress, term, given(_READING))
     _fit_and_show(panel, out, settings, model=model, jobs=jobs, max_iterations=max_iterations)
+
+
+def update(run: RunFolder, jobs: Jobs = None, max_iterations: MaxIterations = None) -> None:
+    """Fetch a run's sessions again, refit what changed, and list who moved."""
+    done = nonsep.update(nonsep.open_run(run), jobs=jobs, max_iterations=max_iterations)
+    if done.earlier is None:
+        typer.echo("No vote has changed, so the estimates stand.")
+        return
+    _show(done.run)
+    moves = done.moves.filter(model=done.run.manifest["models"][0])
+    moved = moves.filter(moves["in_sds"].abs() > 1)
+    typer.echo(f"\nFitted again: {', '.join(map(str, done.refitted))}.")
+    typer.echo(
+        f"{moved['member_id'].n_unique()} members moved by more than their earlier posterior "
+        f"standard deviation. The largest moves, in the {moves['model'][0]} model:\n"
+    )
+    show(moves.drop("model", "member_id").drop_nulls("change").head(_MOST_MOVES), decimals=2)
+    if len(new := moves.filter(moves["before"].is_null())["name"].unique(maintain_order=True)):
+        typer.echo(f"\nNewly placed: {'; '.join(new)}")
+    typer.echo(f"\nThe earlier estimates are in {done.earlier.path}")
 
 
 def summary(run: RunFolder) -> None:

@@ -6,6 +6,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from nonsep.data.containers import Votes
+from nonsep.model.compiled import Floats
 from nonsep.model.specification import Draws, Specification
 
 Task = TypeVar("Task")
@@ -32,5 +33,7 @@ class Sampler(Protocol):
         """Run each chain for `draws` × `every` more iterations, and keep the last of `every`."""
 
 
-# Warms up a chain for each seed.
-Engine = Callable[[Votes, Specification, list[np.random.SeedSequence], Spread], Sampler]
+# Warms up a chain for each seed, perhaps from a guess at the (N, D) positions.
+Engine = Callable[
+    [Votes, Specification, list[np.random.SeedSequence], Spread, Floats | None], Sampler
+]

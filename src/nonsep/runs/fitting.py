@@ -12,6 +12,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from nonsep.data.containers import Panel, Session
 from nonsep.data.ranges import format_range
 from nonsep.errors import NonsepError
@@ -40,6 +42,7 @@ def fit(
     *,
     model: Names | None = None,
     out: str | PathLike[str] | None = None,
+    start: pl.DataFrame | None = None,
     jobs: int | None = None,
     max_iterations: int | None = None,
     progress: bool = True,
@@ -48,10 +51,12 @@ def fit(
     """Fit each session of a panel until it has converged.
 
     Args:
-        panel: From `load`, or one of its sessions.
+        panel: From `load` or `read`, or one of its sessions.
         model: "nonseparable", "separable" or a list. By default both, if the poles allow.
         out: The run folder. What it already holds is kept, and only the rest is fitted. By default
             a temporary folder, which lasts as long as the result; see `Run.save`.
+        start: An earlier run's `ideal_points`, to start from wherever they fit at least as well
+            as a fresh start. They do not enter the model.
         jobs: How many cores to use. By default all. The results do not depend on it.
         max_iterations: When to give up on a session. By default, from 4,000 iterations of each
             chain for the largest to 200,000 for a Senate, and 4,000 with Stan.
@@ -63,6 +68,8 @@ def fit(
             seed: (1).
             low, high: Poles, each "[DIM:]COLUMN=VALUE". They replace that dimension's defaults.
             covariates: Numeric member columns that also predict the ideal points.
+            where: Conditions on roll calls: "COLUMN=VALUE", "COLUMN!=VALUE" or "COLUMN~TEXT".
+            since, until: The first and the last day of the roll calls to use.
             minority, min_votes: The limits of screening (0.025 and 20).
             priors: A `Priors`, or a mapping of some of its fields.
 
@@ -72,7 +79,7 @@ def fit(
     if not isinstance(panel, Panel | Session):
         raise NonsepError(
             f"fit takes a panel or one session, not a {type(panel).__name__}. Load the votes "
-            "first, as in nonsep.fit(nonsep.load('senate', '89-99'))."
+            "first, as in nonsep.load('senate', '89-99') or nonsep.read('votes.csv')."
         )
     chosen = Settings.of(settings)
     models = None if model is None else choose("model", model, MODELS)
@@ -98,7 +105,7 @@ def fit(
                 if "nonseparable" in models:
                     require_poles(prepared, panel.unit)
             _announce_gaps(panel, chosen)
-            steps = plan(prepared, models, chosen, cap)
+            steps = plan(prepared, models, chosen, cap, start)
             store.plan(panel, chosen, {step.slot: step.key for step in steps})
             due = outstanding(steps, store)
             if len(due) < len(steps):

@@ -10,10 +10,12 @@ import numpy as np
 import polars as pl
 
 from nonsep.data.containers import Panel, Session, Votes
+from nonsep.data.limits import check_size
 from nonsep.data.screening import screen
 from nonsep.errors import NonsepError
 from nonsep.model.compiled import Flags, Floats
 from nonsep.model.poles import column_of, describe, listing, matches, pole_matrix
+from nonsep.runs.selection import selected
 from nonsep.runs.settings import MODELS, Settings
 
 log = logging.getLogger("nonsep")
@@ -46,6 +48,8 @@ def screened(panel: Panel, settings: Settings) -> Panel:
     least = settings.dims + 2
     kept, reasons = [], []
     for whole in panel:
+        check_size(whole.members.height, whole.roll_calls.height, f"{panel.unit} {whole.label}")
+    for whole in selected(panel, settings.where, settings.since, settings.until):
         session = screen(whole, settings.minority, settings.min_votes)
         (members, roll_calls), name = session.votes.shape, f"{panel.unit} {whole.label}"
         if min(members, roll_calls) < least:

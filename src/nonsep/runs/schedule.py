@@ -8,7 +8,9 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import numpy as np
+import polars as pl
 
+from nonsep.model.compiled import Floats
 from nonsep.runs.chaining import inherit
 from nonsep.runs.preparation import Prepared
 from nonsep.runs.progress import Tracker
@@ -35,21 +37,34 @@ class Step:
         return self.job.prepared.session.label, self.job.model
 
 
+def _guess(points: pl.DataFrame, prepared: Prepared, model: str) -> Floats | None:
+    """(N, D): the posterior means in `points` for this fit, with newcomers at the centre."""
+    session, dims = prepared.session, range(1, prepared.sides.shape[1] + 1)
+    rows = points.filter(pl.col("session").cast(pl.String) == str(session.label), model=model)
+    means = {(member, dim): mean for member, dim, mean in rows["member_id", "dim", "mean"].rows()}
+    guess = np.array([[means.get((m, d), 0.0) for d in dims] for m in session.members["member_id"]])
+    return guess if guess.any(axis=0).all() else None
+
+
 def plan(
-    sessions: list[Prepared], models: tuple[str, ...], settings: Settings, cap: int | None
+    sessions: list[Prepared],
+    models: tuple[str, ...],
+    settings: Settings,
+    cap: int | None,
+    start: pl.DataFrame | None,
 ) -> list[Step]:
     steps: list[Step] = []
+    # Defaults stay out of the keys, so that a setting added later leaves stored fits standing.
+    defaults = asdict(Settings())
+    chosen = {name: value for name, value in asdict(settings).items() if value != defaults[name]}
     for prepared in sessions:
         for model in models:
             before = steps[-len(models)] if settings.chain and len(steps) >= len(models) else None
-            content = [prepared.digest, model, asdict(settings), before and before.key]
+            content = [prepared.digest, model, chosen, before and before.key]
             key = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
-            job = Job(
-                prepared,
-                model,
-                settings,
-                cap or default_cap(prepared.session.votes, settings.engine),
-            )
+            most = cap or default_cap(prepared.session.votes, settings.engine)
+            guess = None if start is None else _guess(start, prepared, model)
+            job = Job(prepared, model, settings, most, guess=guess)
             steps.append(Step(job, before, key))
     return steps
 

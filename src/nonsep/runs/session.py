@@ -9,6 +9,7 @@ import numpy as np
 
 from nonsep.engines.interface import Engine, Spread, one_by_one
 from nonsep.engines.native.sampler import NativeSampler
+from nonsep.model.compiled import Floats
 from nonsep.model.convergence import CHAINS
 from nonsep.model.orientation import anchored
 from nonsep.model.specification import Specification, specify
@@ -33,13 +34,17 @@ def engine(name: str) -> Engine:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """All that one fit needs. `cap` is the number of iterations at which it gives up."""
+    """All that one fit needs.
+
+    It gives up after `cap` iterations, and may start from a `guess` at the (N, D) positions.
+    """
 
     prepared: Prepared
     model: str
     settings: Settings
     cap: int
     inheritance: Inheritance | None = None
+    guess: Floats | None = None
 
     @property
     def specification(self) -> Specification:
@@ -59,7 +64,9 @@ class Job:
         stream = zlib.crc32(f"{session.label} {self.model}".encode())
         seeds = np.random.SeedSequence([self.settings.seed, stream]).spawn(CHAINS)
         tell("warming up")
-        sampler = engine(self.settings.engine)(session.votes, specification, seeds, spread)
+        sampler = engine(self.settings.engine)(
+            session.votes, specification, seeds, spread, self.guess
+        )
         tell("sampling")
         guide = self.inheritance.positions if self.inheritance else None
         return sample(sampler, specification, self.cap, guide, tell)

@@ -9,6 +9,7 @@ from nonsep.data.containers import Pole
 from nonsep.errors import NonsepError
 from nonsep.model.poles import describe, parse_pole
 from nonsep.model.specification import Priors
+from nonsep.runs.selection import Condition, iso_date
 
 MODELS = ("nonseparable", "separable")
 ENGINES = ("native", "stan")
@@ -52,6 +53,9 @@ class Settings:
     low: tuple[str, ...] = ()
     high: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
+    where: tuple[str, ...] = ()
+    since: str | None = None
+    until: str | None = None
     minority: float = 0.025
     min_votes: int = 20
     priors: Priors = field(default_factory=Priors)
@@ -84,6 +88,9 @@ class Settings:
             low=tuple(sorted(map(describe, poles["low"]))),
             high=tuple(sorted(map(describe, poles["high"]))),
             covariates=tuple(dict.fromkeys(_listed(given["covariates"]))),
+            where=tuple(sorted({str(Condition.parse(text)) for text in _listed(given["where"])})),
+            since=iso_date("since", given["since"]),
+            until=iso_date("until", given["until"]),
             minority=float(given["minority"]),
             min_votes=whole_number("min_votes", given["min_votes"], 0),
             priors=priors if isinstance(priors, Priors) else Priors.of(priors),

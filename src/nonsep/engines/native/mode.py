@@ -71,16 +71,18 @@ def _climb(votes: Votes, positions: Floats, items: Floats, steps: int) -> Mode:
     return Mode(*_whitened(positions, items), log_likelihood(votes, *both))
 
 
-def find_mode(votes: Votes, dims: int) -> Mode:
+def find_mode(votes: Votes, dims: int, guess: Floats | None = None) -> Mode:
     """The best mode found for (N, J) `votes`.
 
-    The last dimension has rivals, so a few eigenvectors are tried in its place.
+    The last dimension has rivals, so a few eigenvectors are tried in its place. They also
+    compete with any `guess` at the (N, D) positions, since new votes can favour another mode.
     """
     vectors = _leading_vectors(votes, dims + _SPARE_VECTORS)
     vectors -= vectors.mean(axis=1, keepdims=True)
     vectors /= vectors.std(axis=1, keepdims=True) + 1e-12
     padded, blank = pad(votes, np.int8), np.zeros((dims + 1, votes.shape[1]))
-    choices = ([*range(dims - 1), last] for last in range(dims - 1, len(vectors)))
-    scouts = [_climb(padded, vectors[choice], blank, _SCOUTING_STEPS) for choice in choices]
+    starts = [vectors[[*range(dims - 1), last]] for last in range(dims - 1, len(vectors))]
+    starts += [] if guess is None else [guess.T]
+    scouts = [_climb(padded, start, blank, _SCOUTING_STEPS) for start in starts]
     best = max(scouts, key=lambda mode: mode.log_likelihood)
     return _climb(padded, best.positions, best.items, _FINISHING_STEPS)

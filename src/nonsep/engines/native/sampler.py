@@ -10,6 +10,7 @@ from nonsep.engines.native.chain import Chain
 from nonsep.engines.native.mode import find_mode
 from nonsep.engines.native.state import target_of
 from nonsep.engines.native.warmup import warm_up
+from nonsep.model.compiled import Floats
 from nonsep.model.specification import Draws, Specification
 
 # Iterations × cells in one task: a second or two, so that an interrupt is soon obeyed.
@@ -29,9 +30,10 @@ class NativeSampler:
         specification: Specification,
         seeds: list[np.random.SeedSequence],
         spread: Spread = one_by_one,
+        guess: Floats | None = None,
     ) -> None:
         self._spread, self._cells = spread, votes.size
-        [mode] = spread(partial(find_mode, dims=specification.dims), [votes])
+        [mode] = spread(partial(find_mode, dims=specification.dims, guess=guess), [votes])
         start = partial(warm_up, target_of(votes, specification), specification, mode)
         self._chains = spread(start, map(np.random.default_rng, seeds))
 

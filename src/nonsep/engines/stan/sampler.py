@@ -105,9 +105,10 @@ class StanSampler:
         specification: Specification,
         seeds: list[np.random.SeedSequence],
         spread: Spread = one_by_one,
+        guess: Floats | None = None,
     ) -> None:
         self._spread = spread
-        [mode] = spread(partial(find_mode, dims=specification.dims), [votes])
+        [mode] = spread(partial(find_mode, dims=specification.dims, guess=guess), [votes])
         start = partial(_warm_up, votes, specification, mode)
         self._chains = spread(start, map(np.random.default_rng, seeds))
 
