@@ -135,12 +135,20 @@ def _folder(out: str | PathLike[str] | None) -> Iterator[Path]:
 
 
 def default_folder(panel: Panel, **settings: Any) -> Path:
-    """Such as runs/senate-89-99, numbered apart from any run there that has other settings."""
+    """Such as runs/senate-89-99, numbered apart from a run there of other settings or votes."""
     labels = [session.label for session in panel if isinstance(session.label, int)]
     span = format_range(labels).replace(",", "_").replace(" ", "")
     stem = file_name(panel.name, span)[:80] if span else file_name(panel.name)
     paths = (Path("runs", stem if n == 1 else f"{stem}.{n}") for n in count(1))
-    return next(path for path in paths if not conflict(path, panel, Settings.of(settings)))
+    chosen = Settings.of(settings)
+    return next(p for p in paths if not (conflict(p, panel, chosen) or _holds_more(p, panel)))
+
+
+def _holds_more(path: Path, panel: Panel) -> bool:
+    """Whether a run there has sessions from other files, which `panel` would be chained to."""
+    held = open_run(path).manifest["sessions"] if (path / "run.json").exists() else []
+    labels = {session.label for session in panel}
+    return any(each["label"] not in labels and not each["fingerprint"] for each in held)
 
 
 def _refuse_conflict(path: Path, panel: Panel, settings: Settings) -> None:
@@ -150,11 +158,19 @@ def _refuse_conflict(path: Path, panel: Panel, settings: Settings) -> None:
 
 def _merged(held: Panel, asked: Panel) -> Panel:
     """The sessions of both. Numbered ones go in order, and others as they were asked for."""
-    labels = {session.label for session in asked}
+    labels = [session.label for session in asked]
     sessions = {session.label: session for session in (*held, *asked)}
     if all(isinstance(label, int) for label in sessions):
         return replace(asked, sessions=tuple(sessions[label] for label in sorted(sessions)))
-    return asked if labels == sessions.keys() else replace(asked, sessions=tuple(sessions.values()))
+    if len(labels) == len(sessions):
+        return asked
+    if [label for label in sessions if label in labels] != labels:
+        raise NonsepError(
+            f"The run holds sessions {', '.join(str(session.label) for session in held)}, and the "
+            f"place of {', '.join(map(str, labels))} among them is unclear. Give all the sessions "
+            "in order, or choose another folder with --out."
+        )
+    return replace(asked, sessions=tuple(sessions.values()))
 
 
 def _announce_gaps(panel: Panel, settings: Settings) -> None:

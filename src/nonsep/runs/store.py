@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 from nonsep.data.containers import Label, Panel, Session
 from nonsep.errors import NonsepError
 from nonsep.files import parquet_bytes, write_bytes, writing_in
+from nonsep.model.poles import listing
 from nonsep.runs.results import Result
 from nonsep.runs.run import FORMAT, KEYS, TABLES, Run, draws_file, file_name, open_run
 from nonsep.runs.settings import Settings
@@ -25,6 +26,7 @@ from nonsep.runs.settings import Settings
 Slot = tuple[Label, str]
 
 _PACKAGES = ("nonsep", "numba", "numpy", "scipy", "polars")
+_CONTENTS = ("run.json", "draws", "votes", *(f"{table}.parquet" for table in TABLES))
 # What a killed writer leaves. The folder may also hold the user's own files, and other runs.
 _LEFTOVERS = [f"{folder}.*.{'[0-9a-f]' * 32}.tmp" for folder in ("", "draws/", "votes/*/")]
 
@@ -34,7 +36,7 @@ log = logging.getLogger("nonsep")
 def conflict(path: Path, panel: Panel, settings: Settings) -> str | None:
     """Why fits of `panel` under `settings` cannot go into `path`, if they cannot."""
     if not (path / "run.json").exists():
-        names = ("draws", "votes", "earlier", *(f"{table}.parquet" for table in TABLES))
+        names = (*_CONTENTS, "earlier")
         started = (path / ".lock").exists()
         if path.is_file() or (not started and any((path / name).exists() for name in names)):
             return "holds files that are not a run's"
@@ -44,7 +46,22 @@ def conflict(path: Path, panel: Panel, settings: Settings) -> str | None:
         return f"holds a run of {name}, not of {panel.name}"
     if differences := run.settings.differences(settings):
         return f"was fitted with {'; '.join(differences)}"
+    published = any(session.fingerprint for session in panel)
+    if published != any(each["fingerprint"] for each in run.manifest["sessions"]):
+        return f"holds a run of {'your own files' if published else 'a published data set'}"
+    if published:
+        return None
+    # Unrelated files often have the same name.
+    if _names(run.panel).isdisjoint(_names(panel)):
+        return f"holds a run of another {name}, with none of these members"
+    if len({type(session.label) for session in (*run.panel, *panel)}) > 1:
+        held, asked = (listing(session.label for session in each) for each in (run.panel, panel))
+        return f"holds session {held}, and a run cannot mix numbers with names by adding {asked}"
     return None
+
+
+def _names(panel: Panel) -> set[str]:
+    return {name for session in panel for name in session.members["name"]}
 
 
 @contextmanager
@@ -91,6 +108,8 @@ class Store:
         self._order = pl.DataFrame(list(keys), KEYS, orient="row")
         if stale := [slot for slot, row in self.fits().items() if row["key"] != keys.get(slot)]:
             self._set_aside(stale)
+        if self.fits():
+            self._rename(panel)
         sessions = [self._write_votes(session) for session in panel]
         manifest = {
             "format": FORMAT,
@@ -121,6 +140,21 @@ class Store:
         write_bytes(self.path / f"{name}.parquet", parquet_bytes(table))
         self._tables[name] = table
 
+    def _rename(self, panel: Panel) -> None:
+        """Take up corrected names and parties, which call for no new fit."""
+        points, key = self._tables["ideal_points"], pl.col("member_id").cast(pl.String).alias("id")
+        details = pl.concat(
+            session.members.select(
+                key,
+                pl.col("name", "party").cast(pl.String),
+                session=pl.lit(session.label, points["session"].dtype),
+            )
+            for session in panel
+        )
+        renamed = points.with_columns(key).update(details, ["session", "id"], include_nulls=True)
+        if not (renamed := renamed.drop("id")).equals(points):
+            self._write("ideal_points", renamed)
+
     def _drop(self, slots: list[Slot]) -> None:
         dropped = pl.DataFrame(slots, KEYS, orient="row")
         for name in reversed(TABLES):
@@ -135,8 +169,12 @@ class Store:
         partial = target.with_name(".partial")
         with writing_in(target.parent):
             shutil.rmtree(partial, ignore_errors=True)
-            ignored = shutil.ignore_patterns("earlier", ".lock", *standing)
-            shutil.copytree(self.path, partial, ignore=ignored)
+            others = [each.name for each in self.path.iterdir() if each.name not in _CONTENTS]
+            shutil.copytree(
+                self.path,
+                partial,
+                ignore=lambda folder, _: others if Path(folder) == self.path else standing,
+            )
             partial.rename(target)
         self._drop(stale)
         log.warning(

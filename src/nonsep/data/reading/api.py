@@ -88,8 +88,8 @@ def read(
         notes = _notes_on(sources[n], f"Table {n + 1}" if len(sources) > 1 else "The table")
         parts = _parts(sources[n], rosters[n], sheet, options, notes)
         found += [_session(part, label, notes) for part in parts]
-    panel = Panel(_name(stems), link([each for each, _ in found], check_ids=id is None))
-    panel = replace(panel, title=some(filter(None, stems), 3))
+    sessions = link([each for each, _ in found], check_ids=id is None)
+    panel = Panel(_name(stems, sessions), sessions, some(filter(None, stems), 3))
     if not all(is_congress for _, is_congress in found):
         return replace(panel, sessions=tuple(replace(each, poles=()) for each in panel))
     entry = congress.dataset()
@@ -152,8 +152,9 @@ def _session(part: Part, default_label: str, notes: Notes) -> tuple[Session, boo
     return session, recognised is not None
 
 
-def _name(stems: Sequence[str | None]) -> str:
-    """The first file's name, fit for a folder, and without its number if there are more."""
+def _name(stems: Sequence[str | None], sessions: Sequence[Session]) -> str:
+    """The first file's name, fit for a folder, less a number that the next file would change."""
     first = next(filter(None, stems), "")
-    words = re.findall(r"[^\W_]+" if len(stems) == 1 else r"[^\W\d_]+", first)
+    labelled = [int(n) for n in re.findall(r"[0-9]+", first)] == [each.label for each in sessions]
+    words = re.findall(r"[^\W\d_]+" if labelled or len(stems) > 1 else r"[^\W_]+", first)
     return "-".join(words).lower()[:40].rstrip("-") or "votes"
