@@ -11,7 +11,7 @@ from nonsep.model.simulation import draw_items, draw_votes
 ONE_VOTE = {"abs": 1e-5, "rel": 1e-5}
 WHOLE_MATRIX = 5e-6  # Relative.
 DIFFERENCE = 0.01
-FORCE = 0.003
+FORCE = 0.001
 FORCE_IN_THE_TAIL = 0.03  # Relative.
 DERIVATIVES = 0.01  # Relative to the largest entry.
 EP5 = 687, 5199
@@ -81,7 +81,7 @@ def test_differences_hold_on_the_largest_input():
 def test_force_follows_the_mills_ratio():
     x = np.linspace(-50, 50, 10_001)
     _, on_items = gradient(np.ones((1, len(x))), np.zeros((1, 1)), np.array([0 * x, x]))
-    force, body = on_items[-1], x >= -4
+    force, body = on_items[-1], x >= -6
     np.testing.assert_allclose(force[body], mills_ratio(x[body]), atol=FORCE, rtol=0)
     np.testing.assert_allclose(force[~body], mills_ratio(x[~body]), rtol=FORCE_IN_THE_TAIL)
 

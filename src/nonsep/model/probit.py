@@ -47,12 +47,14 @@ def _eighth_root_polynomial(
     return tuple(float(c) for c in fitted.convert(kind=Polynomial).coef[::-1])
 
 
-_FORCE_LOW, _FORCE_HIGH = -4.0, 5.5
+# The European Parliament has hundreds of votes with margins under −4. A force that is wrong for
+# them costs a path its acceptance however short the steps, and warm-up then shrinks them in vain.
+_FORCE_LOW, _FORCE_HIGH = -6.0, 5.5
 _FORCE = _eighth_root_polynomial(
     lambda x: np.exp(-(x**2) / 2 - log_ndtr(x)) / math.sqrt(2 * math.pi),
     _FORCE_LOW,
     _FORCE_HIGH,
-    degree=8,
+    degree=12,
 )
 _LOSS_LOW, _LOSS_HIGH = -4.5, 6.0
 _LOSS = _eighth_root_polynomial(lambda x: -log_ndtr(x), _LOSS_LOW, _LOSS_HIGH, degree=18)
@@ -63,9 +65,11 @@ _STRETCH = 16 * WIDTH
 
 @helper
 def _eighth_power(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
-    value = spread(coefficients[0])
-    for k in range(1, len(coefficients)):
-        value = value * x + coefficients[k]
+    """For an even degree. Horner's rule runs on the even and the odd powers side by side."""
+    square, even, odd = x * x, spread(coefficients[0]), spread(coefficients[1])
+    for k in range(2, len(coefficients) - 1, 2):
+        even, odd = even * square + coefficients[k], odd * square + coefficients[k + 1]
+    value = even * square + (odd * x + coefficients[-1])
     value = value * value
     value = value * value
     return value * value

@@ -16,21 +16,24 @@ from nonsep.model.compiled import Floats, Integers, Singles, kernel
 from nonsep.model.probit import log_likelihood
 from nonsep.model.specification import Draws
 
-_ACCEPTANCE = 0.8
-_MOST_STEPS = 200
+_ACCEPTANCE = 0.88
+_MOST_STEPS = 100
+# Long and short paths take turns. A long one carries the slow directions, but takes a typical
+# member to their mirror image, as far out as before. A short one, a quarter turn, changes that.
+_PATHS = ((3.5, 5.0), (1.3, 2.1))
 
 
 class Tuning(NamedTuple):
     """What warm-up adapts, besides the metric.
 
     Attributes:
-        leapfrog: The step size, and the mean length of a path.
+        step: The size of a Hamiltonian step, as an array of one.
         frame_steps, frame_widths: The inner steps of the frame move, and their widths.
         sweeps: How often the frame move goes through its steps.
         loose_steps, loose_widths: The non-centred steps, if any are needed.
     """
 
-    leapfrog: Floats
+    step: Floats
     frame_steps: Integers
     frame_widths: Floats
     sweeps: int
@@ -88,14 +91,15 @@ def _iterate(
         target.votes, padded(state.positions, dims), padded(state.items, dims + 1)
     )
     for draw in range(len(kept[0])):
-        for _ in range(every):
-            step, length = tuning.leapfrog[0], tuning.leapfrog[1]
-            steps = min(math.ceil(length * (0.5 + rng.random()) / step), _MOST_STEPS)
+        for iteration in range(draw * every, (draw + 1) * every):
+            least, most = _PATHS[iteration % 2]
+            length, step = least + (most - least) * rng.random(), tuning.step[0]
+            steps = max(1, min(round(length / step), _MOST_STEPS))
             step *= 0.85 + 0.3 * rng.random()
             likelihood, acceptance = hamiltonian_move(
                 rng, target, state, metric, likelihood, step, steps
             )
-            tuning.leapfrog[0] *= math.exp(rate * (acceptance - _ACCEPTANCE))
+            tuning.step[0] *= math.exp(rate * (acceptance - _ACCEPTANCE))
             likelihood = loose_move(
                 rng, target, state, likelihood, tuning.loose_steps, tuning.loose_widths, 2 * rate
             )

@@ -32,6 +32,9 @@ _BLUR = 0.5
 # θ has a prior spread of at least 1 in every direction. A regression that finds much less has met
 # a dimension that the votes barely pin down, which no reference predicts.
 _LEAST_SPREAD = 0.7
+# A step is kick, drift, kick, drift, kick. Two leapfrog steps would give each outer kick a quarter
+# of the time. This share nearly cancels the leading error in energy, at the same cost.
+_OUTER_KICK = 0.195
 
 
 class Metric(NamedTuple):
@@ -151,15 +154,16 @@ def hamiltonian_move(
 
     before = energy(members) + energy(items) - likelihood
     tethered = 0.0
-    for taken in range(steps + 1):
+    for stage in range(2 * steps + 1):
         score(target.votes, members.values, items.values, members.force, items.force)
         tethered = _tether(members, metric.reference, sighting)
-        if taken == 0:
+        if stage == 0:
             before += tethered
+        outer = _OUTER_KICK * (2 if 0 < stage < 2 * steps else 1)
         for blocks in (members, items):
-            kick(blocks, step if 0 < taken < steps else step / 2)
-            if taken < steps:
-                drift(blocks, step)
+            kick(blocks, step * (1 - 2 * _OUTER_KICK if stage % 2 else outer))
+            if stage < 2 * steps:
+                drift(blocks, step / 2)
     proposed = log_likelihood(target.votes, members.values, items.values)
     loss = energy(members) + energy(items) + tethered - proposed - before
 

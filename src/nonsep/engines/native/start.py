@@ -9,7 +9,7 @@ from nonsep.engines.native.mode import Mode
 from nonsep.engines.native.state import State, Target
 from nonsep.model.specification import Specification
 
-_FIRST_STEP, _PATH_LENGTH = 0.15, 3.0
+_FIRST_STEP = 0.3
 _FRAME_STEPS = 60
 _FRAME_STARTS = 8
 
@@ -17,7 +17,7 @@ _FRAME_STARTS = 8
 def first_tuning(spec: Specification) -> Tuning:
     steps = frame_steps(spec)
     return Tuning(
-        np.array([_FIRST_STEP, _PATH_LENGTH]),
+        np.array([_FIRST_STEP]),
         steps,
         np.full(len(steps), 0.2),
         max(1, _FRAME_STEPS // len(steps)),
