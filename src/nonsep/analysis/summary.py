@@ -95,7 +95,8 @@ def _table(run: Run) -> Table:
 
 def _legend(run: Run) -> list[str]:
     fit, weights = run.fit, run.weights
-    lines = [f"Saliences are the diagonal of A, in the order {', '.join(run.dimensions)}."]
+    order = f", in the order {', '.join(run.dimensions)}" if len(run.dimensions) > 1 else ""
+    lines = [f"Saliences are the diagonal of A{order}."]
     if "A[1,2]" in weights["parameter"]:
         lines.append(
             "Non-separability is A's off-diagonal. Above 0 the dimensions are substitutes: members "

@@ -65,6 +65,9 @@ def fit(
     ] = None,
     congress: Congress = None,
     term: Term = None,
+    delegates: Annotated[
+        bool, typer.Option("--delegates", help="Keep the House's non-voting delegates.")
+    ] = False,
     out: Out = None,
     config: Annotated[
         Path | None,
@@ -115,7 +118,7 @@ def fit(
         return {name: value for name, value in values if value not in (None, (), [])}
 
     settings = given(_SETTINGS) | {"covariates": covariate, "priors": _scales(prior or [])}
-    panel = panel_from(source or [], congress, term, given(_READING))
+    panel = panel_from(source or [], congress, term, delegates, given(_READING))
     _fit_and_show(panel, out, settings, model=model, jobs=jobs, max_iterations=max_iterations)
 
 

@@ -12,7 +12,11 @@ _FEW_SESSIONS = 10
 
 
 def panel_from(
-    sources: list[str], congress: str | None, term: str | None, reading: dict[str, Any]
+    sources: list[str],
+    congress: str | None,
+    term: str | None,
+    delegates: bool,
+    reading: dict[str, Any],
 ) -> "nonsep.Panel":
     """Load a data set, or read files with the `reading` options that were given."""
     from nonsep.data import registry
@@ -29,11 +33,13 @@ def panel_from(
                 f"Say what to fit, as in `nonsep fit {dataset.name} --{dataset.unit.lower()} "
                 "89-99` or `nonsep fit votes.csv`."
             )
-        return nonsep.load(dataset.name, asked, progress=True)
+        return nonsep.load(dataset.name, asked, delegates=delegates, progress=True)
     if not Path(first).suffix and not Path(first).expanduser().exists():
         raise NonsepError(
             f"{first!r} is neither a file nor one of the data sets: {', '.join(names)}."
         )
-    if congress or term:
-        raise NonsepError("--congress and --term are for published data sets. Name only the files.")
+    if congress or term or delegates:
+        raise NonsepError(
+            "--congress, --term and --delegates are for published data sets. Name only the files."
+        )
     return nonsep.read(*sources, **reading)

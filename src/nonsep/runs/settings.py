@@ -79,9 +79,12 @@ class Settings:
         for name, (kind, example) in _KINDS.items():
             if not isinstance(given[name], kind):
                 raise NonsepError(f"{name} must be {example}, not {given[name]!r}.")
+        engine, *others = choose("engine", given["engine"], ENGINES)
+        if others:
+            raise NonsepError("A run has one engine. Fit with each into a folder of its own.")
         priors = given["priors"]
         return cls(
-            engine=choose("engine", given["engine"], ENGINES)[0],
+            engine=engine,
             dims=int(dims),
             chain=given["chain"],
             seed=whole_number("seed", given["seed"], 0),
