@@ -17,7 +17,7 @@ from joblib import Parallel, delayed
 import nonsep
 from nonsep.analysis.calibration import NARROW, least_p_value, ranks, small_specification
 
-# Members, roll calls, dimensions, separable, residual, priors, and iterations between draws.
+# Members, roll calls, dimensions, separable, residual, priors, and the least gap between draws.
 CASES = [
     (10, 20, 1, False, False, NARROW, 8),
     (10, 20, 1, False, True, NARROW, 8),

@@ -10,6 +10,7 @@ from scipy import stats
 from nonsep.data.containers import Votes
 from nonsep.engines.native.sampler import NativeSampler
 from nonsep.model.compiled import Floats
+from nonsep.model.diagnostics import summarise
 from nonsep.model.scale import symmetric_root
 from nonsep.model.simulation import draw_from_prior, draw_votes
 from nonsep.model.specification import Draws, Priors, Specification, specify
@@ -17,7 +18,7 @@ from nonsep.model.statistics import probit_log_probabilities
 
 NARROW = Priors(salience=1, difficulty=1, intercept=0.5, pole=1, residual=1, covariate=0.5)
 
-_DRAWS = 49
+_DRAWS, _LEAST_ESS, _DOUBLINGS = 50, 20, 5
 
 
 def small_specification(
@@ -63,14 +64,19 @@ def ranks(
 ) -> dict[str, float]:
     """The ranks of one simulated truth among draws `every` iterations apart, spread over (0, 1).
 
-    `truth_from` simulates from another model than the one fitted, which should be caught.
+    Ranks among correlated draws pile up at both ends, so the gap is doubled while they are
+    correlated. `truth_from` simulates from another model than the one fitted, to be caught.
     """
     rng = np.random.default_rng([seed, 0])
     truth = draw_from_prior(rng, truth_from or specification, roll_calls)
     votes = draw_votes(rng, truth.positions[0, 0], truth.items[0, 0], absence=0.1)
     sampler = NativeSampler(votes, specification, [np.random.SeedSequence([seed, 1])])
     sampler.extend(5, every)
-    drawn = _watched(sampler.extend(_DRAWS, every), votes, specification)
+    for doubling in range(_DOUBLINGS + 1):
+        drawn = _watched(sampler.extend(_DRAWS, every << doubling), votes, specification)
+        slowest = [values for name, values in drawn.items() if name.startswith(("log", "A"))]
+        if summarise(np.column_stack(slowest)[None]).ess_bulk.min() >= _LEAST_ESS:
+            break
     return {
         name: float(((drawn[name] < true).sum() + rng.random()) / (_DRAWS + 1))
         for name, true in _watched(truth, votes, specification).items()
