@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from common import job_for, machine, worst_ess
+from scipy import stats
 
 import nonsep
 from nonsep.analysis.agreement import agreement
@@ -13,6 +14,7 @@ from nonsep.engines.native.start import find_frame
 from nonsep.engines.native.state import target_of
 from nonsep.engines.stan import program
 from nonsep.engines.stan.inputs import starting_values
+from nonsep.model.diagnostics import summarise
 from nonsep.model.scale import symmetric_root
 from nonsep.runs.workers import workers
 
@@ -44,8 +46,17 @@ def plain(model, job):
 
 
 def report(name, started, positions, note):
-    seconds, ess = cpu_seconds() - started, worst_ess(positions)
-    print(f"| {name} | {seconds:.1f} | {ess:.0f} | {ess / seconds:.3f} | {note} |", flush=True)
+    """All three fix their axes, so ESS is first taken on the reported scale, and then whitened."""
+    seconds = cpu_seconds() - started
+    reported = summarise(stats.zscore(positions, axis=2))
+    cells = [
+        f"{ess:.0f} | {ess / seconds:.3f}"
+        for ess in (reported.ess_bulk.min(), worst_ess(positions))
+    ]
+    print(
+        f"| {name} | {seconds:.1f} | {' | '.join(cells)} | {reported.r_hat.max():.2f} | {note} |",
+        flush=True,
+    )
 
 
 senate = nonsep.load("senate", 90)
@@ -54,7 +65,8 @@ plain_model = program.compiled(Path(__file__).with_name("plain.stan").read_text(
 program.compiled(program.source())
 jobs["native"].sample()
 
-print(f"{machine()}\n\n| Sampler | CPU s | Worst ESS | Per second | |\n" + "|---" * 5 + "|")
+print(machine())
+print("| Sampler | CPU s | Worst ESS | Per s | Whitened | Per s | R-hat | |\n" + "|---" * 8 + "|")
 sampled = {}
 with workers(None) as pool:
     for engine, job in jobs.items():
