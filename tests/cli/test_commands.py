@@ -65,6 +65,7 @@ def test_the_progress_bar_shows_in_a_terminal(tmp_path):
         ("fit --congress 900", "There is no Congress 900"),
         ("fit --congress 99-89", "runs backwards"),
         ("fit --congress 90", "no-mirror"),
+        ("fit votes.csv --delegates", "for published data sets"),
         ("demo --jobs 0", "jobs must be a whole number"),
         ("summary .", "is not a run"),
     ],

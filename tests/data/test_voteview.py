@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 
+from nonsep.cli.sources import panel_from
 from nonsep.data import cache, registry
 from nonsep.data.datasets import load
 from nonsep.errors import NonsepError
@@ -135,6 +136,7 @@ def test_delegates_are_left_out_unless_asked_for(site):
     assert session.members["state"].to_list() == ["OH", "TX"]
     assert session.votes.tolist() == MATRIX[1:]
     assert load("house", 50, delegates=True)[50].votes.tolist() == MATRIX
+    assert panel_from(["house"], "50", None, True, {})[50].votes.tolist() == MATRIX
 
 
 def test_the_real_houses_say_where_their_votes_end(mirror):
