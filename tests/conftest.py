@@ -3,6 +3,8 @@
 import os
 import shutil
 import subprocess
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +12,13 @@ import polars as pl
 import pytest
 from hypothesis import HealthCheck, settings
 from polars.testing import assert_frame_equal
+from selenium import webdriver
 
+import nonsep
 from nonsep.data.containers import Panel, Pole, Session
 from nonsep.engines.stan.program import find_cmdstan
 from nonsep.model.simulation import draw_items, draw_votes
+from nonsep.r import bridge
 
 settings.register_profile(
     "nonsep",
@@ -70,6 +75,46 @@ def rscript(tmp_path):
     return run
 
 
+@cache
+def _r_lacks(package):
+    try:
+        bridge.version(package)
+    except bridge.RUnavailableError as error:
+        return str(error)
+    return None
+
+
+@pytest.fixture
+def pscl():
+    if why := _r_lacks("pscl"):
+        _lacking(f"rpy2 and pscl: {why}")
+
+
+@pytest.fixture
+def wnominate():
+    """conda-forge has no wnominate, so this is the one skip that the full environment allows."""
+    if why := _r_lacks("wnominate"):
+        pytest.skip(f"needs wnominate: {why}")
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    """Headless Chromium, which logs script errors and requests."""
+    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (program and driver):
+        _lacking("chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    flags = "headless disable-gpu disable-background-networking disable-component-update"
+    flags += " disable-sync disable-quic no-first-run window-size=1000,900"
+    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    for flag in (*flags.split(), f"user-data-dir={tmp_path_factory.mktemp('browser')}"):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chromium:
+        yield chromium
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real votes and reference values, which may not be redistributed."""
@@ -124,6 +169,39 @@ def legislature():
         return Panel("toy", tuple(sessions))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def awkward_names():
+    """Text that a page, a spreadsheet, LaTeX or R could take for code, and a name held twice."""
+    return ["</script><b>x", "=1+1", "[Zoë] & 50% \\input{x}", "'); stop('", "Twin", "Twin"]
+
+
+@pytest.fixture(scope="session")
+def _awkward(legislature, awkward_names, tmp_path_factory):
+    def renamed(session):
+        members = session.members
+        details = members.with_columns(
+            name=members["name"].clone().scatter(range(len(awkward_names)), awkward_names),
+            party=pl.col("side1").replace({"low": "Democrat", "high": "<i>Tory", "none": None}),
+            state=pl.lit("NY"),
+            nominate_dim1=pl.when(pl.col("member_id") != 7).then(-pl.col("true1")),
+            nominate_dim2=pl.col("true2") + pl.col("true1"),
+        )
+        return replace(session, members=details)
+
+    panel = legislature(labels=(1, 2))
+    panel = replace(panel, sessions=tuple(map(renamed, panel)))
+    return nonsep.fit(panel, out=tmp_path_factory.mktemp("awkward"))
+
+
+@pytest.fixture
+def awkward(_awkward, tmp_path):
+    """A run of two sessions, whose first members have the awkward names.
+
+    Its published scores are the true positions, mirrored and sheared. Member 7 has none.
+    """
+    return _awkward.save(tmp_path / "awkward")
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """How well a run's models account for the votes: in the sample, and with each vote left out."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from nonsep.errors import NonsepError
 from nonsep.model.compiled import Floats, Singles
 from nonsep.model.psis import ELPD, LPD, PARETO_K, pointwise_loo
 from nonsep.model.statistics import fit_statistics, mean_predictor, probit_log_probabilities
+from nonsep.runs.kept import keep
 from nonsep.runs.progress import tracking
 from nonsep.runs.run import KEYS, Run
 from nonsep.runs.workers import workers
@@ -105,18 +107,21 @@ def _rows(run: Run, label: Label, spread: Spread) -> Iterator[dict[str, Any]]:
 
 
 def loo(run: Run, *, jobs: int | None = None, progress: bool = True) -> pl.DataFrame:
-    """PSIS-LOO for each fit, from its stored draws.
+    """PSIS-LOO for each fit, from its stored draws. The run keeps the table, for its report.
 
     Returns:
         A row per session and model: `votes`, `elpd` with its `se`, `p_loo`, the `difference` in
         elpd from the separable model with its `difference_se`, and the number of votes whose Pareto
         k is at most 0.7 (`k_good`), at most 1 (`k_bad`) and above (`k_very_bad`).
     """
-    labels, rows = run.fit["session"].unique(maintain_order=True), []
+    labels, rows = run.labels, []
     with workers(jobs) as pool, tracking(len(labels), progress) as tracker:
         for label in labels:
             rows += list(_rows(run, label, pool.spread))
             tracker.finish()
-    return pl.DataFrame(
+    table = pl.DataFrame(
         rows, schema_overrides=dict.fromkeys(["difference", "difference_se"], pl.Float64)
     )
+    if os.access(run.path, os.W_OK):
+        keep(run, "loo", table)
+    return table

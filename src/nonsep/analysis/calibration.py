@@ -28,7 +28,7 @@ def small_specification(
     rng = np.random.default_rng(dims)
     poles = np.column_stack([rng.permutation(members) % 3 - 1.0 for _ in range(dims)])
     return specify(
-        poles,
+        poles.astype(np.float64),
         separable=separable,
         residuals=rng.standard_normal((members, dims)) if residual else None,
         covariates={"covariate": rng.standard_normal(members)} if residual else None,

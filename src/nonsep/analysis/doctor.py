@@ -6,10 +6,21 @@ import shutil
 import polars as pl
 
 from nonsep.engines.stan import program
+from nonsep.errors import NonsepError
+from nonsep.r import bridge
+from nonsep.r.tools import PACKAGES
+
+
+def _in_r(tool: str, package: str) -> tuple[str, str, str | None, str]:
+    try:
+        found, cure = f"version {bridge.version(package)}", ""
+    except NonsepError as error:
+        found, cure = None, str(error)
+    return f"R with {package}", f"compare --against {tool}", found, cure
 
 
 def doctor() -> pl.DataFrame:
-    """A row per `tool`: what it is `needed_for`, where it was `found`, and `how_to_get` it."""
+    """A row per `tool`: what it is `needed_for`, what was `found`, and `how_to_get` it."""
     cmdstan = program.find_cmdstan()
     compilers = (shutil.which(name) for name in (os.environ.get("CXX", "g++"), "clang++"))
     build = (
@@ -19,6 +30,7 @@ def doctor() -> pl.DataFrame:
         ("CmdStan", "--engine stan", cmdstan and str(cmdstan), program.HOW_TO_GET),
         ("C++ compiler", "--engine stan", next(filter(None, compilers), None), build),
         ("make", "--engine stan", shutil.which(os.environ.get("MAKE", "make")), build),
+        *(_in_r(*each) for each in PACKAGES.items()),
     ]
     columns = dict.fromkeys(["tool", "needed_for", "found", "how_to_get"], pl.String)
     return pl.DataFrame(rows, columns, orient="row")

@@ -80,7 +80,7 @@ def _table(run: Run) -> Table:
             f"{row['mean']:.2f}{'*' if row['weakly_anchored'] else ' '}" for row in rows
         )
 
-    headers = [run.manifest["panel"]["unit"]]
+    headers = [run.unit]
     headers += ["Non-separability\n[95% interval]", "Reading"] if pairs else []
     headers += [f"Saliences,\n{model}" for model in models]
     table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False, pad_edge=False)

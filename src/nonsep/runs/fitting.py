@@ -185,10 +185,9 @@ def _require_convergence(run: Run, planned: int) -> None:
     fits = run.fit
     if (failed := fits.filter(converged=False)).is_empty():
         return
-    unit = run.manifest["panel"]["unit"]
     reasons = " ".join(
-        f"{unit} {row['session']}, {row['model']}, had not converged after {row['iterations']:,} "
-        f"iterations: {row['problems']}."
+        f"{run.unit} {row['session']}, {row['model']}, had not converged after "
+        f"{row['iterations']:,} iterations: {row['problems']}."
         for row in failed.iter_rows(named=True)
     )
     left = (

@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from nonsep.data.containers import Label, Panel, Pole, Session
 from nonsep.errors import NonsepError
@@ -54,7 +55,7 @@ class Run:
     @property
     def started(self) -> bool:
         """Whether any fit is finished."""
-        return (self.path / "fit.parquet").exists() and not self._read("fit.parquet").is_empty()
+        return (self.path / "fit.parquet").exists() and not self.read("fit.parquet").is_empty()
 
     @property
     def fit(self) -> pl.DataFrame:
@@ -79,6 +80,16 @@ class Run:
         return self.table("coefficients")
 
     @property
+    def unit(self) -> str:
+        """What a session is called, such as Congress."""
+        return str(self.manifest["panel"]["unit"])
+
+    @property
+    def labels(self) -> list[Label]:
+        """The sessions that have a finished fit, in order."""
+        return self.fit["session"].unique(maintain_order=True).to_list()
+
+    @property
     def dimensions(self) -> list[str]:
         """A name for each dimension: the registry's, where the default poles define it."""
         settings, named = self.settings, dict(enumerate(self.manifest["panel"]["dimensions"], 1))
@@ -96,10 +107,15 @@ class Run:
         """One of the folder's tables, with the rows of finished fits alone."""
         if not self.started:
             raise NonsepError(f"No session in {self.path} is finished. Run the same fit again.")
-        fit = self._read("fit.parquet")
+        fit = self.read("fit.parquet")
         if name == "fit":
             return fit
-        return self._read(f"{name}.parquet").join(fit, KEYS, "semi", maintain_order="left")
+        return self.read(f"{name}.parquet").join(fit, KEYS, "semi", maintain_order="left")
+
+    def means(self, session: Label, model: str) -> NDArray[np.float64]:
+        """(N, D): one fit's ideal points, in the order of its session's members."""
+        points = self.ideal_points.filter(session=session, model=model)
+        return points["mean"].to_numpy().reshape(-1, self.settings.dims)
 
     def posterior(self, session: Label | None = None, model: str | None = None) -> "xr.DataTree":
         """The stored draws, ready for ArviZ. By default, of the first session and model."""
@@ -131,7 +147,8 @@ class Run:
             shutil.copytree(self.path, target)
         return open_run(target)
 
-    def _read(self, name: str) -> pl.DataFrame:
+    def read(self, name: str) -> pl.DataFrame:
+        """A Parquet file of the folder, as it is."""
         try:
             return pl.read_parquet((self.path / name).read_bytes())
         except (OSError, pl.exceptions.PolarsError) as error:
@@ -139,7 +156,7 @@ class Run:
 
     def _session(self, entry: dict[str, Any]) -> Session:
         members, roll_calls, votes = (
-            self._read(f"{entry['folder']}/{name}.parquet")
+            self.read(f"{entry['folder']}/{name}.parquet")
             for name in ("members", "roll_calls", "votes")
         )
         return Session(

@@ -92,11 +92,7 @@ def update(
     again = updated.fit.join(keys, KEYS).filter(pl.col("key") != pl.col("key_right"))
     return Update(
         updated,
-        [
-            label
-            for label in updated.fit["session"].unique(maintain_order=True)
-            if label in again["session"]
-        ],
+        [label for label in updated.labels if label in again["session"]],
         _latest_earlier(run.path) if again.height else None,
         _moves(before, updated.ideal_points.join(again, KEYS, "semi")),
     )

@@ -1,0 +1,168 @@
+"""A run's ideal points beside those of other tools."""
+
+import logging
+from collections.abc import Iterator
+from concurrent.futures import as_completed
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+from nonsep.analysis import peers
+from nonsep.analysis.peers import STATISTICS, TOOLS, Scaling
+from nonsep.data.containers import Session
+from nonsep.errors import NonsepError
+from nonsep.model import alignment
+from nonsep.model.compiled import Floats
+from nonsep.r import bridge
+from nonsep.r.tools import PACKAGES
+from nonsep.runs.kept import keep
+from nonsep.runs.progress import tracking
+from nonsep.runs.run import KEYS, Run
+from nonsep.runs.settings import Names, choose
+from nonsep.runs.workers import workers
+
+_ALIGNMENTS = {"affine": alignment.affine, "rigid": alignment.rigid}
+_MOST_DIFFERENT = 5
+
+log = logging.getLogger("nonsep")
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """What `compare` found. The manual's page on the run folder gives the columns.
+
+    Attributes:
+        table: A row per session, model, tool, alignment and dimension.
+        members: The same for each member.
+        unavailable: The tools that could not be used, each with the reason and the cure.
+    """
+
+    table: pl.DataFrame
+    members: pl.DataFrame
+    unavailable: dict[str, str]
+
+
+class ComparisonError(NonsepError):
+    """A tool failed, or was asked for and is missing. `comparison` holds the other results."""
+
+    def __init__(self, message: str, comparison: Comparison) -> None:
+        super().__init__(message)
+        self.comparison = comparison
+
+
+def _across(positions: Floats) -> float | None:
+    return (
+        float(np.corrcoef(positions[:, 0], positions[:, 1])[0, 1])
+        if positions.shape[1] > 1
+        else None
+    )
+
+
+def _members(session: Session, ours: Floats, theirs: Scaling) -> Iterator[pl.DataFrame]:
+    """Both sets of positions, in the members and dimensions that both have."""
+    dims = min(ours.shape[1], theirs.positions.shape[1])
+    rows = np.isfinite(theirs.positions).all(axis=1)
+    ours, own = ours[rows, :dims], theirs.positions[rows, :dims]
+    own = own * np.where(((own - own.mean(axis=0)) * ours).sum(axis=0) < 0, -1, 1)
+    members = session.members.filter(rows).select("member_id", "name", "party")
+    about = {
+        "our_correlation_across": _across(ours),
+        "their_correlation_across": _across(own),
+        **dict(zip(STATISTICS, theirs.statistics, strict=True)),
+    }
+    for name, align in _ALIGNMENTS.items():
+        for d, aligned in enumerate(align(own, ours).T):
+            yield members.with_columns(
+                alignment=pl.lit(name),
+                dim=pl.lit(d + 1, pl.Int64),
+                ours=ours[:, d],
+                original=own[:, d],
+                aligned=aligned,
+                difference=aligned - ours[:, d],
+                **{column: pl.lit(value, pl.Float64) for column, value in about.items()},
+            )
+
+
+def _tables(run: Run) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """From all the results at hand, whichever call made them."""
+    parts = []
+    for (label, model), tool in product(run.fit.select(KEYS).rows(), TOOLS):
+        if theirs := peers.held(run, run.panel[label], tool):
+            keys = pl.DataFrame([(label, model, tool)], [*KEYS, "tool"], orient="row")
+            found = _members(run.panel[label], run.means(label, model), theirs)
+            parts.append(keys.join(pl.concat(found), how="cross", maintain_order="right"))
+    if not parts:
+        return pl.DataFrame(), pl.DataFrame()
+    members = pl.concat(parts, how="vertical_relaxed").fill_nan(None)
+    shared = ["our_correlation_across", "their_correlation_across", *STATISTICS]
+    table = members.group_by(*KEYS, "tool", "alignment", "dim", maintain_order=True).agg(
+        pl.len().alias("members"),
+        pl.corr("ours", "aligned").alias("correlation"),
+        pl.corr("ours", "aligned", method="spearman").alias("rank_correlation"),
+        pl.col(shared).first(),
+        differ_most=pl.col("name")
+        .sort_by(pl.col("difference").abs(), descending=True)
+        .head(_MOST_DIFFERENT),
+    )
+    return table, members.drop(shared)
+
+
+def _unavailable(run: Run, tool: str) -> str | None:
+    if tool == "published":
+        scored = any(map(peers.published, run.panel))
+        return None if scored else "These members have no nominate_dim1 and nominate_dim2."
+    try:
+        bridge.version(PACKAGES[tool])
+    except NonsepError as error:
+        return str(error)
+    return None
+
+
+def compare(
+    run: Run, against: Names | None = None, *, jobs: int | None = None, progress: bool = True
+) -> Comparison:
+    """Scale a run's votes with other tools, align them to each model, and keep the results.
+
+    Args:
+        run: From `fit` or `open_run`.
+        against: Of "wnominate" and "ideal", which need R, and "published". By default, whichever
+            are available. Results that the run holds are used again, and always included.
+        jobs: How many R processes to run at once. By default, one per core.
+        progress: Whether to show a progress bar in a terminal or a notebook.
+
+    Raises:
+        ComparisonError: If a tool failed, or one named in `against` is not available.
+    """
+    asked = TOOLS if against is None else choose("tool", against, TOOLS)
+    sessions = [run.panel[label] for label in run.labels]
+    lacking = {tool: [s for s in sessions if not peers.held(run, s, tool)] for tool in asked}
+    unavailable = {t: why for t in asked if lacking[t] and (why := _unavailable(run, t))}
+    due = [(s, t) for t in PACKAGES if t in asked and t not in unavailable for s in lacking[t]]
+
+    failures = [] if against is None else [f"{tool}: {why}" for tool, why in unavailable.items()]
+    with workers(jobs) as pool, tracking(len(due), progress) as tracker:
+        futures = {pool.hands.submit(peers.scale, run, *task): task for task in due}
+        for future in as_completed(futures):
+            session, tool = futures[future]
+            name = f"{run.unit} {session.label}, {tool}"
+            try:
+                future.result()
+                log.info("%s: done.", name)
+            except NonsepError as error:
+                failures.append(f"{name}: {error}")
+            tracker.finish()
+
+    comparison = Comparison(*_tables(run), unavailable)
+    if not comparison.table.is_empty():
+        keep(run, "comparison_members", comparison.members)
+        keep(run, "comparison", comparison.table)
+    elif not failures:
+        failures = ["There is nothing to compare with."]
+        failures += [f"{tool}: {why}" for tool, why in unavailable.items()]
+    if failures:
+        raise ComparisonError("\n".join(failures), comparison)
+    for tool, why in unavailable.items():
+        log.warning("Not compared with %s. %s", tool, why)
+    return comparison

@@ -1,0 +1,22 @@
+"""Tables that later commands add to a run folder.
+
+Each row carries the key of the fit that it was made from, and lapses when that fit is replaced.
+"""
+
+import polars as pl
+
+from nonsep.files import parquet_bytes, write_bytes
+from nonsep.runs.run import KEYS, Run
+
+
+def keep(run: Run, name: str, table: pl.DataFrame) -> None:
+    keyed = table.join(run.fit.select(*KEYS, "key"), KEYS, maintain_order="left")
+    write_bytes(run.path / f"{name}.parquet", parquet_bytes(keyed))
+
+
+def kept(run: Run, name: str) -> pl.DataFrame | None:
+    """The rows that still stand, if any do."""
+    if not (run.path / f"{name}.parquet").exists():
+        return None
+    table = run.read(f"{name}.parquet").join(run.fit, "key", "semi", maintain_order="left")
+    return None if table.is_empty() else table.drop("key")
