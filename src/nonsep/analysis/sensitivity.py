@@ -1,0 +1,134 @@
+"""How far A depends on the choices that define the dimensions."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+
+import polars as pl
+
+from nonsep.data.containers import Panel, Pole
+from nonsep.errors import NonsepError
+from nonsep.model.poles import column_of, describe, matches
+from nonsep.runs.fitting import ConvergenceError, fit
+from nonsep.runs.kept import keep, kept
+from nonsep.runs.preparation import prepare, require_poles
+from nonsep.runs.progress import tracking
+from nonsep.runs.run import KEYS, Run
+from nonsep.runs.settings import Names, Settings
+
+log = logging.getLogger("nonsep")
+
+
+@dataclass(frozen=True, eq=False)
+class _Variant:
+    name: str
+    panel: Panel
+    settings: Settings
+
+
+def _has_members(panel: Panel, pole: Pole) -> bool:
+    holding = (session for session in panel if pole in session.poles)
+    return any(matches(column_of(s.members, pole.column), pole.value).any() for s in holding)
+
+
+def _without(panel: Panel, pole: Pole) -> Panel:
+    sessions = (replace(s, poles=tuple(p for p in s.poles if p != pole)) for s in panel)
+    return replace(panel, sessions=tuple(sessions))
+
+
+def _variants(run: Run, low: Names, high: Names) -> Iterator[_Variant]:
+    # The poles in force become the sessions' defaults, so that any can be left out or replaced.
+    sessions = (replace(session, poles=run.settings.poles(session.poles)) for session in run.panel)
+    panel = replace(run.panel, sessions=tuple(sessions))
+    settings = replace(run.settings, low=(), high=())
+    if low or high:
+        own = Settings.of(asdict(settings) | {"low": low, "high": high})
+        sides = (f"{s} {' '.join(p)}" for s, p in (("low", own.low), ("high", own.high)) if p)
+        prepare(panel, own)  # A mistake in these poles is an error, not a variant to pass over.
+        yield _Variant(", ".join(sides), panel, own)
+        return
+    if settings.chain and len(panel) > 1:
+        yield _Variant("without the residual", panel, replace(settings, chain=False))
+    for pole in dict.fromkeys(pole for session in panel for pole in session.poles):
+        if _has_members(panel, pole):
+            yield _Variant(f"without {describe(pole)}", _without(panel, pole), settings)
+
+
+def _moved(run: Run, variant: _Variant, model: str, jobs: int | None) -> pl.DataFrame:
+    level = log.level
+    log.setLevel(logging.WARNING)  # Each refit would repeat what the run's own fit said.
+    try:
+        settings = asdict(variant.settings)
+        refit = fit(variant.panel, model=model, jobs=jobs, progress=False, **settings)
+    except ConvergenceError as error:
+        refit = error.run
+        log.warning("%s: %s", variant.name, error)
+    finally:
+        log.setLevel(level)
+    entries = run.weights.filter(pl.col("parameter").str.starts_with("A["))
+    baseline = entries.select(*KEYS, "parameter", baseline="mean", baseline_sd="sd")
+    both = refit.weights.join(baseline, [*KEYS, "parameter"], maintain_order="left")
+    change = pl.col("mean") - pl.col("baseline")
+    return both.join(refit.fit.select(*KEYS, "converged"), KEYS, maintain_order="left").select(
+        *KEYS,
+        pl.lit(variant.name).alias("variant"),
+        *("parameter", "baseline", "mean", "lower", "upper"),
+        change.alias("change"),
+        (change / pl.col("baseline_sd")).alias("in_sds"),
+        *("weakly_anchored", "converged"),
+    )
+
+
+def sensitivity(
+    run: Run, *, low: Names = (), high: Names = (), jobs: int | None = None, progress: bool = True
+) -> pl.DataFrame:
+    """Fit a run again without the residual, and without each group of its poles in turn.
+
+    Given `low` or `high`, it is fitted once instead, with those poles on the dimensions that they
+    name. The model is the non-separable one, if the run has it. Results are kept in the run as
+    they come, and used again.
+
+    Returns:
+        A row per `variant` that the run holds, session and entry of A: the run's own mean as
+        `baseline`; the variant's `mean`, `lower` and `upper`; the `change`, also `in_sds` of the
+        baseline; and whether the variant is `weakly_anchored` and `converged`.
+    """
+    model = run.manifest["models"][0]
+    fitted = run.fit.filter(model=model)["session"]
+    variants = list(_variants(run, low, high))
+    tables = {}
+    if (held := kept(run, "sensitivity")) is not None:
+        tables = {key[0]: rows for key, rows in held.partition_by("variant", as_dict=True).items()}
+    due = [
+        variant
+        for variant in variants
+        if (rows := tables.get(variant.name)) is None
+        or (rows["converged"].all() and rows["session"].n_unique() < len(fitted))
+    ]
+    with tracking(len(due), progress) as tracker:
+        for variant in due:
+            tracker.tell(variant.name, "fitting")
+            try:
+                if model == "nonseparable":
+                    require_poles(prepare(variant.panel, variant.settings), run.unit)
+            except NonsepError:
+                log.warning("%s: passed over, as a dimension would have no pole.", variant.name)
+            else:
+                tables[variant.name] = _moved(run, variant, model, jobs)
+                keep(run, "sensitivity", pl.concat(tables.values()))
+                log.info("%s: fitted.", variant.name)
+            tracker.finish(variant.name)
+    if not tables:
+        raise NonsepError(
+            "This run has no pole and no residual that could be left out. Try other poles with "
+            "--low and --high."
+        )
+    return pl.concat(tables.values())
+
+
+def largest_changes(table: pl.DataFrame) -> pl.DataFrame:
+    """Of each variant's converged rows in `table`, the one that moved most for each entry of A."""
+    rows = table.filter("converged").sort(pl.col("change").abs(), descending=True)
+    largest = rows.unique(["variant", "parameter"], keep="first", maintain_order=True)
+    columns = ("parameter", "variant", "session", "baseline", "mean", "change", "in_sds")
+    return largest.sort("parameter", maintain_order=True).select(*columns, "weakly_anchored")

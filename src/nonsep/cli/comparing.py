@@ -1,0 +1,59 @@
+"""The commands that set a run beside other tools, and beside other choices."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import nonsep
+from nonsep.cli.options import POLE, Jobs, RunFolder, Texts, option
+from nonsep.cli.tables import show
+
+if TYPE_CHECKING:
+    from nonsep.analysis.comparison import Comparison
+
+
+def _show(run: "nonsep.Run", comparison: "Comparison") -> None:
+    from nonsep.analysis.comparison_tables import ALIGNMENTS, agreement, fit_beside
+
+    if comparison.table.is_empty():
+        return
+    show(agreement(comparison.table))
+    typer.echo(f"\n{ALIGNMENTS}\n")
+    show(fit_beside(run, comparison.table))
+    typer.echo(f"\nThe whole table is in {run.path / 'comparison.parquet'}")
+
+
+def compare(
+    run: RunFolder,
+    against: Annotated[
+        Texts, option("LIST", "Of wnominate, ideal and published. By default, all that are found.")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Compare a run with R's W-NOMINATE and IDEAL, and with published scores."""
+    opened = nonsep.open_run(run)
+    try:
+        _show(opened, nonsep.compare(opened, against or None, jobs=jobs))
+    except nonsep.ComparisonError as error:
+        _show(opened, error.comparison)
+        raise
+
+
+def sensitivity(
+    run: RunFolder,
+    low: Annotated[Texts, option(POLE, "Try only this low pole instead. Repeats.")] = None,
+    high: Annotated[Texts, option(POLE, "Try only this high pole instead. Repeats.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Show how far A moves without the residual, without each pole, or under other poles."""
+    from nonsep.analysis.sensitivity import largest_changes
+
+    table = nonsep.sensitivity(nonsep.open_run(run), low=low or (), high=high or (), jobs=jobs)
+    show(largest_changes(table), decimals=2)
+    typer.echo(
+        "\nEach row is the session in which that variant moved that entry of A most. in_sds is the "
+        "change\nin posterior standard deviations; chance alone gives about 0.1."
+    )
+    if failed := table.filter(converged=False)["variant"].unique(maintain_order=True).to_list():
+        typer.echo(f"Left out, because they did not converge: fits {'; '.join(failed)}.")
+    typer.echo(f"The whole table is in {run / 'sensitivity.parquet'}")
