@@ -1,0 +1,1 @@
+"""A run's estimates, in the files that other programs read."""

@@ -1,0 +1,45 @@
+"""`export`: from a run to a folder of files."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+from nonsep.analysis.cautions import cautions
+from nonsep.analysis.exporting.formats import as_csv, as_stata
+from nonsep.analysis.exporting.rds import as_rds, as_rollcall
+from nonsep.analysis.exporting.tables import estimates, joint_draws
+from nonsep.files import write_bytes
+from nonsep.runs.run import Run, file_name
+from nonsep.runs.settings import Names, choose, whole_number
+
+_WRITERS = {"csv": as_csv, "dta": as_stata, "rds": as_rds}
+
+
+def _files(run: Run, kinds: tuple[str, ...], draws: int | None) -> Iterator[tuple[str, bytes]]:
+    tables = estimates(run) | (joint_draws(run, whole_number("draws", draws, 1)) if draws else {})
+    for kind in kinds:
+        yield from ((f"{name}.{kind}", _WRITERS[kind](table)) for name, table in tables.items())
+    for session in run.panel if "rds" in kinds else ():
+        yield f"{file_name('rollcall', session.label)}.rds", as_rollcall(run.panel, session)
+    credit = [f"The votes: {run.panel.citation}"] if run.panel.citation else []
+    yield "README-nonsep.txt", "\n\n".join([*cautions(run), *credit, ""]).encode()
+
+
+def export(
+    run: Run, to: Names = "csv", *, draws: int | None = None, out: str | PathLike[str] | None = None
+) -> list[Path]:
+    """Write a run's estimates for another program, and return the files.
+
+    Args:
+        run: From `fit` or `open_run`.
+        to: "csv", "dta" (Stata), "rds", or a list. "rds" also gives each session's votes as a pscl
+            `rollcall`.
+        draws: How many joint posterior draws to add, in long form.
+        out: The folder. By default, `export` in the run.
+    """
+    folder = Path(out or run.path / "export").expanduser()
+    written = []
+    for name, content in _files(run, choose("format", to, _WRITERS), draws):
+        write_bytes(folder / name, content)
+        written.append(folder / name)
+    return written

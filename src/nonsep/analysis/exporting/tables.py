@@ -1,0 +1,81 @@
+"""The tables that are exported. Each can be used alone, so each row carries its warnings."""
+
+import numpy as np
+import polars as pl
+
+from nonsep.data.containers import Label
+from nonsep.errors import NonsepError
+from nonsep.runs.run import KEYS, Run
+
+_DETAILS = ("state", "district", "country")
+
+
+def _marks(run: Run) -> pl.DataFrame:
+    """A row per fit and dimension."""
+    marks = run.fit.select(*KEYS, "converged", "anchored").explode("anchored")
+    dim = pl.int_range(1, pl.len() + 1).over(KEYS)
+    return marks.select(*KEYS, "converged", dim=dim, weakly_anchored=~pl.col("anchored"))
+
+
+def _members(run: Run, label: Label) -> pl.DataFrame:
+    members = run.panel[label].members
+    details = [name for name in _DETAILS if name in members.columns]
+    return members.select("member_id", "person_id", "name", "party", *details)
+
+
+def _points(run: Run, label: Label, model: str) -> pl.DataFrame:
+    """Rank 1 is the lowest. Its interval comes from ranking the members in each draw."""
+    points = run.ideal_points.filter(session=label, model=model)
+    theta = run.posterior(label, model).children["posterior"].dataset["theta"].values
+    ranks = theta.argsort(axis=2).argsort(axis=2) + 1
+    lower, upper = np.quantile(ranks, [0.025, 0.975], axis=(0, 1), method="inverted_cdf")
+    members = _members(run, label)
+    each = members[np.arange(members.height).repeat(run.settings.dims)]
+    return pl.concat(
+        [points.select(KEYS), each, points.drop(*KEYS, *members.columns, strict=False)],
+        how="horizontal",
+    ).with_columns(
+        rank=pl.col("mean").rank("ordinal").over("dim").cast(pl.Int64),
+        rank_lower=lower.ravel(),
+        rank_upper=upper.ravel(),
+    )
+
+
+def estimates(run: Run) -> dict[str, pl.DataFrame]:
+    fits = run.fit.select(*KEYS, "converged")
+    points = pl.concat((_points(run, *slot) for slot in fits[KEYS].rows()), how="diagonal_relaxed")
+    return {
+        "ideal_points": points.join(_marks(run), [*KEYS, "dim"], maintain_order="left"),
+        **{
+            name: run.table(name).join(fits, KEYS, maintain_order="left")
+            for name in ("weights", "coefficients", "roll_calls")
+        },
+        "fit": run.fit.drop("anchored", "overlapping", "key"),
+    }
+
+
+def joint_draws(run: Run, count: int) -> dict[str, pl.DataFrame]:
+    """`count` evenly spaced draws of θ and of A. In one fit, a `draw` is the same in both."""
+    points, weights = [], []
+    for label, model in run.fit.select(KEYS).rows():
+        posterior = run.posterior(label, model).children["posterior"].dataset
+        theta, a = (np.concatenate(posterior[name].values) for name in ("theta", "A"))
+        if count > len(theta):
+            raise NonsepError(f"A fit stores {len(theta):,} draws, so {count:,} cannot be given.")
+        chosen = np.arange(count) * len(theta) // count
+        keys = pl.DataFrame([(label, model)], KEYS, orient="row")
+        draw, member, dim = np.indices(theta[chosen].shape).reshape(3, -1)
+        rows = run.panel[label].members.select("member_id", "person_id")[member]
+        rows = rows.select(pl.Series("draw", draw + 1), pl.all(), dim=dim + 1)
+        rows = rows.with_columns(theta=theta[chosen].ravel())
+        points.append(keys.join(rows, how="cross", maintain_order="right"))
+        draw, row, column = np.indices(a[chosen].shape).reshape(3, -1) + 1
+        rows = pl.DataFrame({"draw": draw, "row": row, "column": column, "A": a[chosen].ravel()})
+        weights.append(keys.join(rows, how="cross", maintain_order="right"))
+    marks = _marks(run)
+    tables = (pl.concat(each, how="vertical_relaxed") for each in (points, weights))
+    fits = marks.group_by(KEYS).agg(pl.col("converged").all(), pl.col("weakly_anchored").any())
+    return {
+        "draws": next(tables).join(marks, [*KEYS, "dim"], maintain_order="left"),
+        "weight_draws": next(tables).join(fits, KEYS, maintain_order="left"),
+    }
