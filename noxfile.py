@@ -35,7 +35,7 @@ def newest(session: nox.Session) -> None:
 
 @nox.session(python="3.12", venv_backend="micromamba", venv_params=["-c", "conda-forge"])
 def full(session: nox.Session) -> None:
-    """Every test, with CmdStan and R. One that lacks a tool or the real data fails."""
+    """Every test, with CmdStan, R and Chromium. One that lacks a tool or the real data fails."""
     tools = ("cmdstan", "cxx-compiler", "make", "r-base=4.5", "r-pscl", "rpy2")
     session.conda_install(*tools, channel="conda-forge")
     session.install(".[test]")

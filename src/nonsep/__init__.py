@@ -9,12 +9,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from nonsep.analysis.assessment import accuracy as accuracy
     from nonsep.analysis.assessment import loo as loo
+    from nonsep.analysis.comparison import Comparison as Comparison
+    from nonsep.analysis.comparison import ComparisonError as ComparisonError
+    from nonsep.analysis.comparison import compare as compare
     from nonsep.analysis.demo import demo_panel as demo_panel
     from nonsep.analysis.doctor import doctor as doctor
+    from nonsep.analysis.exporting.api import export as export
     from nonsep.analysis.legislature import Simulation as Simulation
     from nonsep.analysis.legislature import simulate as simulate
     from nonsep.analysis.montecarlo import montecarlo as montecarlo
     from nonsep.analysis.montecarlo_findings import montecarlo_findings as montecarlo_findings
+    from nonsep.analysis.sensitivity import sensitivity as sensitivity
     from nonsep.analysis.summary import summary as summary
     from nonsep.data.containers import Panel as Panel
     from nonsep.data.containers import Session as Session
@@ -24,6 +29,10 @@ if TYPE_CHECKING:
     from nonsep.data.reading import read as read
     from nonsep.errors import NonsepError as NonsepError
     from nonsep.model.specification import Priors as Priors
+    from nonsep.report.montecarlo import montecarlo_figures as montecarlo_figures
+    from nonsep.report.page import write_report as write_report
+    from nonsep.report.replication import Replication as Replication
+    from nonsep.report.replication import replicate as replicate
     from nonsep.runs.fitting import ConvergenceError as ConvergenceError
     from nonsep.runs.fitting import fit as fit
     from nonsep.runs.run import Run as Run
@@ -32,6 +41,15 @@ if TYPE_CHECKING:
     from nonsep.runs.updating import update as update
 
 _HOMES = {
+    "montecarlo_figures": "report.montecarlo",
+    "Replication": "report.replication",
+    "replicate": "report.replication",
+    "write_report": "report.page",
+    "export": "analysis.exporting.api",
+    "sensitivity": "analysis.sensitivity",
+    "ComparisonError": "analysis.comparison",
+    "Comparison": "analysis.comparison",
+    "compare": "analysis.comparison",
     "Update": "runs.updating",
     "update": "runs.updating",
     "read": "data.reading",

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import nonsep
-from nonsep.cli import assessing, data, doctor, fitting, simulating
+from nonsep.cli import assessing, comparing, data, doctor, fitting, publishing, simulating
 from nonsep.errors import NonsepError
 
 app = typer.Typer(
@@ -25,10 +25,15 @@ for command in (
     fitting.fit,
     fitting.update,
     fitting.summary,
+    publishing.report,
+    publishing.export,
+    comparing.compare,
+    comparing.sensitivity,
     assessing.loo,
     assessing.accuracy,
     simulating.simulate,
     simulating.montecarlo,
+    publishing.replicate,
     doctor.doctor,
 ):
     app.command()(command)

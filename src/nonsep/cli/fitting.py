@@ -7,14 +7,21 @@ import typer
 
 import nonsep
 from nonsep.cli.config import read_config
-from nonsep.cli.options import Congress, Jobs, MaxIterations, Out, RunFolder, Term, option
+from nonsep.cli.options import (
+    POLE,
+    Congress,
+    Jobs,
+    MaxIterations,
+    Out,
+    RunFolder,
+    Term,
+    Texts,
+    option,
+)
 from nonsep.cli.sources import panel_from
 from nonsep.cli.tables import show
 from nonsep.errors import NonsepError
 
-Texts = list[str] | None
-
-_POLE = "[DIM:]COLUMN=VALUE"
 _MOST_MOVES = 20
 _SETTINGS = "engine dims chain seed low high minority min_votes where since until"
 _READING = (
@@ -35,19 +42,22 @@ def _show(run: "nonsep.Run") -> None:
 
 def _fit_and_show(
     panel: "nonsep.Panel", out: Path | None, settings: dict[str, Any], **work: Any
-) -> None:
+) -> "nonsep.Run":
     from nonsep.runs.fitting import default_folder
 
     try:
-        _show(nonsep.fit(panel, out=out or default_folder(panel, **settings), **settings, **work))
+        run = nonsep.fit(panel, out=out or default_folder(panel, **settings), **settings, **work)
     except nonsep.ConvergenceError as error:
         _show(error.run)
         raise
+    _show(run)
+    return run
 
 
 def demo(out: Out = None, jobs: Jobs = None) -> None:
-    """Fit a small simulated legislature. Needs no network."""
-    _fit_and_show(nonsep.demo_panel(), out, {}, jobs=jobs)
+    """Fit a small simulated legislature, and write its report. Needs no network."""
+    run = _fit_and_show(nonsep.demo_panel(), out, {}, jobs=jobs)
+    typer.echo(f"The report is {nonsep.write_report(run)}")
 
 
 def _scales(texts: list[str]) -> dict[str, float]:
@@ -79,8 +89,8 @@ def fit(
     engine: Annotated[str | None, option("NAME", "native (the default) or stan.")] = None,
     dims: Annotated[int | None, option("N", "Dimensions. By default, 2.")] = None,
     chain: Annotated[bool, typer.Option(help="Predict each session from the one before.")] = True,
-    low: Annotated[Texts, option(_POLE, "Members at a dimension's low pole. Repeats.")] = None,
-    high: Annotated[Texts, option(_POLE, "Members at its high pole. Repeats.")] = None,
+    low: Annotated[Texts, option(POLE, "Members at a dimension's low pole. Repeats.")] = None,
+    high: Annotated[Texts, option(POLE, "Members at its high pole. Repeats.")] = None,
     covariate: Annotated[Texts, option("COLUMN", "A further predictor of ideal points.")] = None,
     prior: Annotated[Texts, option("NAME=SCALE", "A prior's scale, as in pole=2.5.")] = None,
     where: Annotated[Texts, option("COLUMN=VALUE", "Only these roll calls. Also != and ~.")] = None,

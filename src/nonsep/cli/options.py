@@ -10,6 +10,9 @@ def option(metavar: str, help: str, **more: Any) -> Any:
     return typer.Option(metavar=metavar, help=help, **more)
 
 
+Texts = list[str] | None
+POLE = "[DIM:]COLUMN=VALUE"
+
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `fit` wrote.")]
 Out = Annotated[Path | None, option("DIR", "The run folder. By default, one under runs/.")]
 Congress = Annotated[str | None, option("RANGE", "Such as 90, 89-99 or 89,91,93-95.")]

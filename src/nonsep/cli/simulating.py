@@ -80,4 +80,5 @@ def montecarlo(
     typer.echo(f"{replicates:,} simulated legislatures, with {table['arm'][0]}.")
     typer.echo(f"Left out below, because a model did not converge: {failed}.\n")
     show(nonsep.montecarlo_findings(table))
-    typer.echo(f"\nThe whole table is in {out / TABLE}")
+    figures = nonsep.montecarlo_figures(table, out / "figures")
+    typer.echo(f"\nThe whole table is in {out / TABLE}, and the figures in {figures[0].parent}")

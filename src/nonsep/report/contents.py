@@ -1,0 +1,72 @@
+"""What the report holds, in order. A part that does not apply to a run yields nothing."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from nonsep.analysis.assessment import loo
+from nonsep.report import checks, roll_calls, space, tables, trends
+from nonsep.report.figure import Figure
+from nonsep.report.tables import Table
+from nonsep.runs.kept import kept
+from nonsep.runs.run import Run
+
+Part = Figure | Table | str
+
+# LOO for this many votes, counted once for each model, takes a few seconds.
+_QUICK_LOO = 200_000
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    parts: list[Part]
+
+
+def _comparison(run: Run) -> Iterator[Part]:
+    if (rows := kept(run, "comparison")) is None:
+        yield "This run has not been compared. Run nonsep compare, and write the report again."
+    else:
+        yield from checks.comparison(run, rows)
+        yield from tables.comparison(run, rows)
+
+
+def _fit(run: Run) -> Iterator[Part]:
+    yield tables.fit(run)
+    rows = kept(run, "loo")
+    if (rows is None or rows.height < run.fit.height) and run.fit["votes"].sum() <= _QUICK_LOO:
+        rows = loo(run, progress=False)
+    if rows is None:
+        yield "LOO takes a while for this many votes. Run nonsep loo, and write the report again."
+    else:
+        yield from checks.loo(run, rows)
+        yield tables.loo(run, rows)
+
+
+def _sensitivity(run: Run) -> Iterator[Part]:
+    if (rows := kept(run, "sensitivity")) is not None:
+        yield tables.sensitivity(run, rows)
+
+
+def contents(run: Run) -> list[Section]:
+    sections: dict[str, list[Iterable[Part]]] = {
+        "Non-separability and salience": [
+            trends.non_separability(run),
+            trends.salience(run),
+            tables.weights(run),
+            _sensitivity(run),
+        ],
+        "What separability changes": [trends.correlation(run), space.largest_shifts(run)],
+        "What predicts ideal points": [
+            trends.coefficients(run),
+            trends.explained(run),
+            tables.coefficients(run),
+        ],
+        "The policy space": [trends.dimensionality(run), space.contours(run)],
+        "Members": [space.maps(run), space.path(run)],
+        "Roll calls": [roll_calls.cutting_lines(run)],
+        "Other tools": [_comparison(run)],
+        "Fit": [_fit(run)],
+        "Convergence": [[tables.convergence(run)]],
+    }
+    filled = (Section(t, [p for each in parts for p in each]) for t, parts in sections.items())
+    return [section for section in filled if section.parts]

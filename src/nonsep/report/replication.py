@@ -1,0 +1,61 @@
+"""The paper's two applications, from the publishers' files to its figures and claims."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from nonsep.analysis.claims import SESSIONS, check_claims, ranked_senators
+from nonsep.analysis.exporting.formats import as_csv
+from nonsep.analysis.shifts import ENOUGH_SESSIONS
+from nonsep.data.datasets import load
+from nonsep.errors import NonsepError
+from nonsep.files import write_bytes
+from nonsep.report import space, trends
+from nonsep.report.figure import FORMATS, Figure, save
+from nonsep.report.style import titles
+from nonsep.runs.fitting import fit
+from nonsep.runs.run import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Replication:
+    """`claims` has a row per `claim`: the `rule`, what was `found`, and the `verdict`."""
+
+    run: Run
+    claims: pl.DataFrame
+    figures: list[Path]
+
+
+def _figures(run: Run) -> Iterator[Figure]:
+    if run.panel.name == "ep":
+        drawn = {"7": trends.non_separability}
+    else:
+        drawn = {"4a": trends.non_separability, "4b": trends.salience, "5": trends.correlation}
+        if (senators := ranked_senators(run)).height:
+            yield replace(space.shifted(senators, titles(run)[2], ENOUGH_SESSIONS), name="figure-6")
+    for number, draw in drawn.items():
+        yield from (replace(figure, name=f"figure-{number}") for figure in draw(run))
+
+
+def replicate(
+    dataset: str,
+    *,
+    out: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    progress: bool = True,
+) -> Replication:
+    """Fit Senates 79-115 ("senate") or European Parliaments 1-5 ("ep"), chained, in both models.
+
+    The run goes in `out`, by default `runs/replicate-DATASET`, with `claims.csv` and `figures/`.
+    Sessions that the source lacks are left out, and claims that need them are not checked.
+    """
+    if (name := dataset.strip().lower()) not in SESSIONS:
+        raise NonsepError(f"The paper has no application to {dataset!r}. Choose senate or ep.")
+    panel = load(name, SESSIONS[name], progress=progress)
+    run = fit(panel, out=out or Path("runs", f"replicate-{name}"), jobs=jobs, progress=progress)
+    claims = check_claims(run)
+    write_bytes(run.path / "claims.csv", as_csv(claims))
+    return Replication(run, claims, sorted(save(_figures(run), run.path / "figures", FORMATS)))
