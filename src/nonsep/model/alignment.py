@@ -16,14 +16,20 @@ def affine(positions: Floats, target: Floats) -> Floats:
     return np.asarray(centred @ np.linalg.lstsq(centred, target)[0] + target.mean(axis=0))
 
 
-def rigid(positions: Floats, target: Floats) -> Floats:
-    """(..., N, D) `positions` shifted, turned or mirrored onto `target`, and brought to its size.
+def rigid_map(positions: Floats, target: Floats) -> tuple[Floats, Floats]:
+    """The matrix and offset that shift, turn or mirror (..., N, D) `positions` onto `target`.
 
-    All dimensions are stretched alike, so the configuration keeps its shape.
+    They are also brought to its size. All dimensions are stretched alike, so they keep their shape.
     """
     centred, aim = _centred(positions), _centred(target)
     size = np.linalg.norm(aim) / np.linalg.norm(centred, axis=(-2, -1), keepdims=True)
-    return np.asarray(size * centred @ procrustes(centred, aim) + target.mean(axis=0))
+    linear = size * procrustes(centred, aim)
+    return linear, target.mean(axis=0) - positions.mean(axis=-2, keepdims=True) @ linear
+
+
+def rigid(positions: Floats, target: Floats) -> Floats:
+    linear, offset = rigid_map(positions, target)
+    return positions @ linear + offset
 
 
 def mean_shape(draws: Floats) -> Floats:

@@ -4,7 +4,7 @@ LLVM will not vectorise a loop over votes that contains a loop over dimensions. 
 kernels say what is vectorised, and so serve any number of dimensions from one compilation. LLVM
 splits the lanes over whatever registers the processor has.
 
-`+`, `-` and `*` work on two `Lanes`, or on `Lanes` and a number. Nothing here checks bounds.
+`+`, `-`, `*` and `/` work on two `Lanes`, or on `Lanes` and a number. Nothing here checks bounds.
 """
 
 import operator
@@ -97,6 +97,29 @@ def store(_: Any, array: Any, row: Any, column: Any, values: Any) -> Any:
     return None
 
 
+@_intrinsic
+def power_of_two(_: Any, exponents: Any) -> Any:
+    """2 to the power of the whole part of each lane, which must lie between −126 and 127."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integers = ir.VectorType(ir.IntType(32), WIDTH)
+        biased = builder.add(builder.fptosi(arguments[0], integers), integers([127] * WIDTH))
+        return builder.bitcast(builder.shl(biased, integers([23] * WIDTH)), _VECTOR)
+
+    return _LANES(exponents), generate
+
+
+@_intrinsic
+def whole_part(_: Any, values: Any) -> Any:
+    """Each lane, rounded toward zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integers = builder.fptosi(arguments[0], ir.VectorType(ir.IntType(32), WIDTH))
+        return builder.sitofp(integers, _VECTOR)
+
+    return _LANES(values), generate
+
+
 def _lanewise(emit: Emit) -> Callable[..., Any]:
     @_intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
@@ -140,6 +163,7 @@ def _smaller(builder: Any, a: Any, b: Any) -> Any:
 _define(operator.add, _add)
 _define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=_FUSE))
 _define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FUSE))
+_define(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
 
 minimum = _lanewise(_smaller)
 maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

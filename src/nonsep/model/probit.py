@@ -58,18 +58,24 @@ _FORCE = _eighth_root_polynomial(
 )
 _LOSS_LOW, _LOSS_HIGH = -4.5, 6.0
 _LOSS = _eighth_root_polynomial(lambda x: -log_ndtr(x), _LOSS_LOW, _LOSS_HIGH, degree=18)
+_EDGE = math.exp(-(_LOSS_LOW**2) / 2 - log_ndtr(_LOSS_LOW)) / math.sqrt(2 * math.pi)
 
 # Single-precision sums are emptied into a double after this many roll calls.
 _STRETCH = 16 * WIDTH
 
 
 @helper
-def _eighth_power(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
+def polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
     """For an even degree. Horner's rule runs on the even and the odd powers side by side."""
     square, even, odd = x * x, spread(coefficients[0]), spread(coefficients[1])
     for k in range(2, len(coefficients) - 1, 2):
         even, odd = even * square + coefficients[k], odd * square + coefficients[k + 1]
-    value = even * square + (odd * x + coefficients[-1])
+    return even * square + (odd * x + coefficients[-1])
+
+
+@helper
+def _eighth_power(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
+    value = polynomial(coefficients, x)
     value = value * value
     value = value * value
     return value * value
@@ -80,6 +86,23 @@ def _mills_ratio(margin: Lanes) -> Lanes:
     """φ/Φ to about 0.001, continued as a line on the left. Fit for a force, not a density."""
     bounded = maximum(margin, _FORCE_LOW)
     return _eighth_power(_FORCE, minimum(bounded, _FORCE_HIGH)) + (bounded - margin)
+
+
+@helper
+def _bend(margin: Lanes) -> Lanes:
+    """−d² log Φ / d margin²."""
+    margin = minimum(maximum(margin, _FORCE_LOW), _FORCE_HIGH)
+    ratio = _mills_ratio(margin)
+    return ratio * (ratio + margin)
+
+
+@helper
+def probit_link(margin: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """−log Φ, its slope reversed, and its curvature. Far left it goes on as a parabola."""
+    bounded = maximum(margin, _LOSS_LOW)
+    beyond = bounded - margin
+    loss = _eighth_power(_LOSS, minimum(bounded, _LOSS_HIGH)) + beyond * (beyond * 0.49 + _EDGE)
+    return loss, _mills_ratio(margin), _bend(margin)
 
 
 @helper
@@ -170,9 +193,7 @@ def _information(votes: Votes, positions: Singles, items: Singles) -> Singles:
         for j in range(0, votes.shape[1], WIDTH):
             vote = load(votes, i, j)
             margin = vote * _predictor(positions, items, i, j)
-            margin = minimum(maximum(margin, _FORCE_LOW), _FORCE_HIGH)
-            ratio = _mills_ratio(margin)
-            store(information, i, j, vote * vote * ratio * (ratio + margin))
+            store(information, i, j, vote * vote * _bend(margin))
     return information
 
 

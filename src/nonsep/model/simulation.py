@@ -4,6 +4,7 @@ import numpy as np
 
 from nonsep.data.containers import Votes
 from nonsep.model.compiled import Floats
+from nonsep.model.nominate import Nominate, customary_scales
 from nonsep.model.specification import RESIDUAL, Draws, Specification
 
 
@@ -48,3 +49,19 @@ def draw_from_prior(rng: np.random.Generator, spec: Specification, roll_calls: i
     items = draw_items(rng, weights, roll_calls)
     items[:, -1] *= spec.priors.difficulty
     return as_draws(means + rng.standard_normal((members, dims)), items, weights, coefficients)
+
+
+def draw_nominate(
+    rng: np.random.Generator, positions: Floats, roll_calls: int, *, probit: bool = False
+) -> Nominate:
+    """Roll calls for members at (N, D) `positions`, with NOMINATE's customary β and weights."""
+    shape = roll_calls, positions.shape[1]
+    midpoints, spreads = in_ball(rng, *shape) * 0.8, rng.normal(0, 0.15 if probit else 0.4, shape)
+    *weights, beta = customary_scales(shape[1], probit)
+    return Nominate(positions, midpoints, spreads, np.array(weights), beta, probit)
+
+
+def in_ball(rng: np.random.Generator, count: int, dims: int) -> Floats:
+    """Points spread evenly over the unit ball."""
+    sphere = rng.standard_normal((count, dims + 2))
+    return np.asarray(sphere[:, :dims] / np.linalg.norm(sphere, axis=1, keepdims=True))

@@ -10,8 +10,8 @@ from nonsep.engines.native.frame import frame_move, shift
 from nonsep.engines.native.hamiltonian import Metric, hamiltonian_move
 from nonsep.engines.native.interweave import loose_move
 from nonsep.engines.native.salience import redraw_covariance
-from nonsep.engines.native.small import paste
 from nonsep.engines.native.state import State, Target, padded
+from nonsep.engines.small import paste
 from nonsep.model.compiled import Floats, Integers, Singles, kernel
 from nonsep.model.probit import log_likelihood
 from nonsep.model.specification import Draws

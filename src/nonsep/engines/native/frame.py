@@ -15,7 +15,8 @@ import numpy as np
 
 from nonsep.engines.native.metropolis import accept, jump, retuned
 from nonsep.engines.native.salience import log_prior
-from nonsep.engines.native.small import (
+from nonsep.engines.native.state import State, Target
+from nonsep.engines.small import (
     cholesky,
     cross,
     identity,
@@ -24,7 +25,6 @@ from nonsep.engines.native.small import (
     product,
     transposed,
 )
-from nonsep.engines.native.state import State, Target
 from nonsep.model.compiled import Floats, Integers, helper
 from nonsep.model.specification import INTERCEPT, POLE, RESIDUAL, Specification
 

@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nonsep.engines.native.blocks import Blocks, at_rest, drift, energy, kick, launch, restated
-from nonsep.engines.native.small import (
+from nonsep.engines.blocks import Blocks, at_rest, drift, energy, kick, launch, restated
+from nonsep.engines.native.state import State, Target, padded
+from nonsep.engines.small import (
     cross,
     diagonalise,
     identity,
@@ -23,7 +24,6 @@ from nonsep.engines.native.small import (
     product,
     transposed,
 )
-from nonsep.engines.native.state import State, Target, padded
 from nonsep.model.compiled import Floats, Singles, helper, kernel
 from nonsep.model.probit import log_likelihood, score
 

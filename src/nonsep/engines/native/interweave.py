@@ -11,8 +11,8 @@ import numpy as np
 
 from nonsep.engines.native.metropolis import accept, jump, retuned
 from nonsep.engines.native.salience import log_prior
-from nonsep.engines.native.small import cross, identity, paste, product
 from nonsep.engines.native.state import State, Target, padded
+from nonsep.engines.small import cross, identity, paste, product
 from nonsep.model.compiled import Floats, Integers, helper
 from nonsep.model.probit import log_likelihood
 from nonsep.model.specification import INTERCEPT, Specification

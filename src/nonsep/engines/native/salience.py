@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from nonsep.engines.native.metropolis import accept
-from nonsep.engines.native.small import cholesky, cross, diagonalise, inverse, paste
 from nonsep.engines.native.state import State, Target
+from nonsep.engines.small import cholesky, cross, diagonalise, inverse, paste
 from nonsep.model.compiled import Floats, helper
 
 

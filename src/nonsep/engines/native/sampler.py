@@ -6,8 +6,8 @@ import numpy as np
 
 from nonsep.data.containers import Votes
 from nonsep.engines.interface import Spread, one_by_one
+from nonsep.engines.mode import find_mode
 from nonsep.engines.native.chain import Chain
-from nonsep.engines.native.mode import find_mode
 from nonsep.engines.native.state import target_of
 from nonsep.engines.native.warmup import warm_up
 from nonsep.model.compiled import Floats

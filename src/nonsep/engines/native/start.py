@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from nonsep.engines.mode import Mode
 from nonsep.engines.native.chain import Tuning, reframe
 from nonsep.engines.native.frame import frame_steps
 from nonsep.engines.native.interweave import loose_steps
-from nonsep.engines.native.mode import Mode
 from nonsep.engines.native.state import State, Target
 from nonsep.model.specification import Specification
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from nonsep.engines.mode import Mode
 from nonsep.engines.native.chain import Chain
 from nonsep.engines.native.hamiltonian import Metric, frame_of
 from nonsep.engines.native.interweave import loose_steps
-from nonsep.engines.native.mode import Mode
 from nonsep.engines.native.start import find_frame, first_tuning
 from nonsep.engines.native.state import Target
 from nonsep.model.compiled import Floats

@@ -11,7 +11,7 @@ from cmdstanpy import CmdStanMCMC, CmdStanModel
 
 from nonsep.data.containers import Votes
 from nonsep.engines.interface import Spread, one_by_one
-from nonsep.engines.native.mode import Mode, find_mode
+from nonsep.engines.mode import Mode, find_mode
 from nonsep.engines.native.start import find_frame
 from nonsep.engines.native.state import target_of
 from nonsep.engines.stan import program

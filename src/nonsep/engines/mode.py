@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nonsep.data.containers import Votes
-from nonsep.engines.native.blocks import at_rest, drift, kick
+from nonsep.engines.blocks import at_rest, drift, kick
 from nonsep.model.compiled import Floats, Singles, kernel
 from nonsep.model.probit import curvature, log_likelihood, pad, score
 

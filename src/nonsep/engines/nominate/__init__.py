@@ -1,0 +1,1 @@
+"""NOMINATE, by penalised maximum likelihood."""
