@@ -9,7 +9,7 @@ from scipy import stats
 
 import nonsep
 from nonsep.analysis.agreement import agreement
-from nonsep.engines.native.mode import find_mode
+from nonsep.engines.mode import find_mode
 from nonsep.engines.native.start import find_frame
 from nonsep.engines.native.state import target_of
 from nonsep.engines.stan import program

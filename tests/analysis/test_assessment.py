@@ -5,7 +5,8 @@ import xarray as xr
 from scipy.special import log_ndtr
 
 import nonsep
-from nonsep.analysis.assessment import stored_draws, votewise_loo
+from nonsep.analysis.assessment import votewise_loo
+from nonsep.analysis.predictions import stored_draws
 from nonsep.model.psis import ELPD, PARETO_K
 
 # Against ArviZ: a sum of elpd, one vote's elpd, and one vote's Pareto k.

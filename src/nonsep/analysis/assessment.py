@@ -9,12 +9,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from nonsep.analysis.predictions import log_probabilities, stored_draws
 from nonsep.data.containers import Label, Votes
 from nonsep.engines.interface import Spread, one_by_one
 from nonsep.errors import NonsepError
 from nonsep.model.compiled import Floats, Singles
 from nonsep.model.psis import ELPD, LPD, PARETO_K, pointwise_loo
-from nonsep.model.statistics import fit_statistics, mean_predictor, probit_log_probabilities
+from nonsep.model.statistics import fit_statistics
 from nonsep.runs.kept import keep
 from nonsep.runs.progress import tracking
 from nonsep.runs.run import KEYS, Run
@@ -23,18 +24,11 @@ from nonsep.runs.workers import workers
 _CELLS_PER_TASK = 10_000
 
 
-def stored_draws(run: Run, session: Label, model: str) -> tuple[Singles, Singles]:
-    """θ, as (chain, draw, member, dim), and b with α, as (chain, draw, roll call, dim + 1)."""
-    posterior = run.posterior(session, model).children["posterior"].dataset
-    b = posterior["beta"].values @ posterior["A"].values.astype(np.float32)
-    return posterior["theta"].values, np.concatenate([b, posterior["alpha"].values[..., None]], -1)
-
-
 def accuracy(run: Run, by: Literal["member", "roll_call"] | None = None) -> pl.DataFrame:
     """`votes`, `classification`, `apre` and `gmp` for each fit, or for its members or roll calls.
 
-    They are measured at the posterior mean of each vote's linear predictor. A member who always
-    voted with the majority has no APRE.
+    They are measured at the posterior mean of each vote's linear predictor, or at a point estimate.
+    A member who always voted with the majority has no APRE.
     """
     if by is None:
         return run.fit.select(*KEYS, "votes", "classification", "apre", "gmp")
@@ -43,8 +37,7 @@ def accuracy(run: Run, by: Literal["member", "roll_call"] | None = None) -> pl.D
     tables = []
     for label, model in run.fit.select(KEYS).rows():
         session = run.panel[label]
-        predictor = mean_predictor(*stored_draws(run, label, model))
-        logs = probit_log_probabilities(session.votes, predictor)
+        logs = log_probabilities(run, label, model)
         statistics = fit_statistics(session.votes, logs, axis=int(by == "member"))
         units = (
             session.members.select("member_id", "name", "party")
@@ -84,7 +77,7 @@ def total(values: Floats) -> tuple[float, float]:
 
 
 def _rows(run: Run, label: Label, spread: Spread) -> Iterator[dict[str, Any]]:
-    models = run.fit.filter(session=label)["model"].to_list()
+    models = run.sampled.filter(session=label)["model"].to_list()
     votes = run.panel[label].votes
     layers = {name: votewise_loo(votes, *stored_draws(run, label, name), spread) for name in models}
     for model, own in layers.items():
@@ -114,7 +107,9 @@ def loo(run: Run, *, jobs: int | None = None, progress: bool = True) -> pl.DataF
         elpd from the separable model with its `difference_se`, and the number of votes whose Pareto
         k is at most 0.7 (`k_good`), at most 1 (`k_bad`) and above (`k_very_bad`).
     """
-    labels, rows = run.labels, []
+    labels, rows = run.sampled["session"].unique(maintain_order=True), []
+    if labels.is_empty():
+        raise NonsepError("LOO needs posterior draws, and this run has only point estimates.")
     with workers(jobs) as pool, tracking(len(labels), progress) as tracker:
         for label in labels:
             rows += list(_rows(run, label, pool.spread))

@@ -24,7 +24,7 @@ from nonsep.runs.preparation import prepare
 from nonsep.runs.progress import tracking
 from nonsep.runs.sampling import Sampled
 from nonsep.runs.session import Job
-from nonsep.runs.settings import MODELS, Settings, whole_number
+from nonsep.runs.settings import STATIC_MODELS, Settings, whole_number
 from nonsep.runs.store import locked
 from nonsep.runs.workers import workers
 
@@ -77,7 +77,7 @@ def _replicate(study: _Study, number: int) -> pl.DataFrame:
     arm = "misspecified: correlated residuals" if study.misspecified else "correlated poles"
     shared = {"replicate": number, "arm": arm, **design, "true_a12": simulation.weights["A[1,2]"]}
     rows, elpds = [], []
-    for model in reversed(MODELS):
+    for model in reversed(STATIC_MODELS):
         job = Job(prepared, model, settings, _CAP)
         sampled = job.sample()
         found = list(_estimates(simulation, job, sampled))

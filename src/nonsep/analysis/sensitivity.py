@@ -11,8 +11,9 @@ from nonsep.errors import NonsepError
 from nonsep.model.poles import column_of, describe, matches
 from nonsep.runs.fitting import ConvergenceError, fit
 from nonsep.runs.kept import keep, kept
-from nonsep.runs.preparation import prepare, require_poles
+from nonsep.runs.preparation import prepare
 from nonsep.runs.progress import tracking
+from nonsep.runs.requirements import lack_of_poles
 from nonsep.runs.run import KEYS, Run
 from nonsep.runs.settings import Names, Settings
 
@@ -40,7 +41,7 @@ def _variants(run: Run, low: Names, high: Names) -> Iterator[_Variant]:
     # The poles in force become the sessions' defaults, so that any can be left out or replaced.
     sessions = (replace(session, poles=run.settings.poles(session.poles)) for session in run.panel)
     panel = replace(run.panel, sessions=tuple(sessions))
-    settings = replace(run.settings, low=(), high=())
+    settings = replace(run.settings, low=(), high=(), trend=0, bootstrap=0)
     if low or high:
         own = Settings.of(asdict(settings) | {"low": low, "high": high})
         sides = (f"{s} {' '.join(p)}" for s, p in (("low", own.low), ("high", own.high)) if p)
@@ -93,7 +94,9 @@ def sensitivity(
         `baseline`; the variant's `mean`, `lower` and `upper`; the `change`, also `in_sds` of the
         baseline; and whether the variant is `weakly_anchored` and `converged`.
     """
-    model = run.manifest["models"][0]
+    if run.sampled.is_empty():
+        raise NonsepError("This run has only point estimates, and no A whose moves could be shown.")
+    model = next(model for model in run.manifest["models"] if model in run.sampled["model"])
     fitted = run.fit.filter(model=model)["session"]
     variants = list(_variants(run, low, high))
     tables = {}
@@ -108,10 +111,8 @@ def sensitivity(
     with tracking(len(due), progress) as tracker:
         for variant in due:
             tracker.tell(variant.name, "fitting")
-            try:
-                if model == "nonseparable":
-                    require_poles(prepare(variant.panel, variant.settings), run.unit)
-            except NonsepError:
+            prepared = prepare(variant.panel, variant.settings)
+            if model == "nonseparable" and lack_of_poles(prepared, run.unit):
                 log.warning("%s: passed over, as a dimension would have no pole.", variant.name)
             else:
                 tables[variant.name] = _moved(run, variant, model, jobs)

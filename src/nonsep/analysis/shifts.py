@@ -4,7 +4,7 @@ import math
 
 import polars as pl
 
-from nonsep.runs.settings import MODELS
+from nonsep.runs.settings import STATIC_MODELS
 
 ENOUGH_SESSIONS = 4
 
@@ -21,16 +21,17 @@ def shifts(points: pl.DataFrame, dim: int) -> pl.DataFrame:
         `name`, `party`, a column of means and one of ranks for each model, and the `shift` from
         the separable model, from the most negative up.
     """
-    rows = points.filter(dim=dim).filter(pl.col("model").n_unique().over("session") > 1)
+    rows = points.filter(pl.col("model").is_in(STATIC_MODELS), dim=dim)
+    rows = rows.filter(pl.col("model").n_unique().over("session") > 1)
     people = rows.group_by("person_id", maintain_order=True).agg(
         pl.col("name", "party").last(),
-        *(pl.col("mean").filter(model=model).mean().alias(model) for model in MODELS),
+        *(pl.col("mean").filter(model=model).mean().alias(model) for model in STATIC_MODELS),
         sessions=pl.col("session").n_unique(),
     )
     return (
         people.filter(pl.col("sessions") >= least_sessions(rows))
         .with_columns(
-            pl.col(MODELS).rank("ordinal").name.suffix("_rank"),
+            pl.col(STATIC_MODELS).rank("ordinal").name.suffix("_rank"),
             shift=pl.col("nonseparable") - pl.col("separable"),
         )
         .sort("shift")

@@ -11,7 +11,9 @@ from rich.table import Table
 from rich.text import Text
 
 from nonsep.data.containers import Label
+from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.runs.run import KEYS, Run
+from nonsep.runs.settings import STATIC_MODELS
 
 Row = dict[str, Any]
 
@@ -21,16 +23,16 @@ class Summary:
     """Shows itself at a prompt, in a notebook, and through `print` or `rich.print`."""
 
     title: str
-    table: Table
-    legend: list[str]
+    parts: list[tuple[Table, list[str]]]
 
     @property
     def width(self) -> int:
-        """The columns that the table needs to lose no digit."""
-        return Console(width=9999).measure(self.table).maximum
+        """The columns that the tables need to lose no digit."""
+        return max(Console(width=9999).measure(table).maximum for table, _ in self.parts)
 
     def __rich__(self) -> Group:
-        return Group(Text(self.title, style="bold"), "", self.table, "", *map(Text, self.legend))
+        shown = (Group("", table, "", *map(Text, legend)) for table, legend in self.parts)
+        return Group(Text(self.title, style="bold"), *shown)
 
     def __repr__(self) -> str:
         text = StringIO()
@@ -53,8 +55,15 @@ def _convergence(fits: list[Row | None]) -> str:
     return "yes" if all(fits) else "pending"
 
 
-def _table(run: Run) -> Table:
-    names, models = run.dimensions, run.manifest["models"]
+def _blank(*headers: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False, pad_edge=False)
+    for header in headers:
+        table.add_column(Text(header))
+    return table
+
+
+def _table(run: Run, models: list[str]) -> Table:
+    names = run.dimensions
     weights = run.weights.rows_by_key([*KEYS, "parameter"], named=True, unique=True)
     fits = run.fit.rows_by_key(KEYS, named=True, unique=True)
     dims = range(1, len(names) + 1)
@@ -83,9 +92,7 @@ def _table(run: Run) -> Table:
     headers = [run.unit]
     headers += ["Non-separability\n[95% interval]", "Reading"] if pairs else []
     headers += [f"Saliences,\n{model}" for model in models]
-    table = Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False, pad_edge=False)
-    for header in (*headers, "Converged"):
-        table.add_column(Text(header))
+    table = _blank(*headers, "Converged")
     for label in (entry["label"] for entry in run.manifest["sessions"]):
         cells = [str(label), *(non_separability(label) if pairs else [])]
         cells += [saliences(label, model) for model in models]
@@ -94,7 +101,7 @@ def _table(run: Run) -> Table:
 
 
 def _legend(run: Run) -> list[str]:
-    fit, weights = run.fit, run.weights
+    fit, weights = run.sampled, run.weights
     order = f", in the order {', '.join(run.dimensions)}" if len(run.dimensions) > 1 else ""
     lines = [f"Saliences are the diagonal of A{order}."]
     if "A[1,2]" in weights["parameter"]:
@@ -118,8 +125,28 @@ def _legend(run: Run) -> list[str]:
     return [*lines, f"Least effective sample size {ess:,.0f}; greatest R-hat {r_hat:.3f}."]
 
 
+def _estimates(run: Run) -> tuple[Table, list[str]]:
+    """The fits that are point estimates."""
+    table = _blank(run.unit, "Model", "Beta", "Weights", "Classified", "APRE", "GMP", "Converged")
+    for fit in run.fit.join(run.sampled, KEYS, "anti", maintain_order="left").to_dicts():
+        *weights, beta = run.weights.filter(session=fit["session"], model=fit["model"])["mean"]
+        cells = [str(fit["session"]), fit["model"], f"{beta:.2f}"]
+        cells += [" ".join(f"{weight:.2f}" for weight in weights), f"{fit['classification']:.1%}"]
+        cells += [f"{fit['apre']:.3f}", f"{fit['gmp']:.3f}", _convergence([fit])]
+        table.add_row(*map(Text, cells))
+    count = run.settings.bootstrap
+    errors = f"from {count:,} bootstrap fits" if count else "missing without --bootstrap"
+    return table, [f"NOMINATE's errors are {errors}."]
+
+
 def summary(run: Run) -> Summary:
     """Each session's non-separability, saliences, convergence and weak anchors."""
-    about, chained = run.manifest["panel"], run.settings.chain and len(run.manifest["sessions"]) > 1
-    title = (about["title"] or about["name"]) + (", chained" if chained else "")
-    return Summary(title, _table(run), _legend(run))
+    about, models, parts = run.manifest["panel"], run.manifest["models"], []
+    if run.sampled.height:
+        sampled = [model for model in models if model not in NOMINATE_MODELS]
+        parts.append((_table(run, sampled), _legend(run)))
+    if run.sampled.height < run.fit.height:
+        parts.append(_estimates(run))
+    several = len(run.manifest["sessions"]) > 1
+    chained = run.settings.chain and several and models[0] in STATIC_MODELS
+    return Summary((about["title"] or about["name"]) + ", chained" * chained, parts)

@@ -23,7 +23,7 @@ from nonsep.cli.tables import show
 from nonsep.errors import NonsepError
 
 _MOST_MOVES = 20
-_SETTINGS = "engine dims chain seed low high minority min_votes where since until"
+_SETTINGS = "engine dims chain seed low high minority min_votes where since until trend bootstrap"
 _READING = (
     "id votes exclude yea nay missing session roll_call members by_position members_in_columns "
     "header sheet"
@@ -84,7 +84,8 @@ def fit(
         option("FILE", "A TOML file of these options.", is_eager=True, callback=read_config),
     ] = None,
     model: Annotated[
-        Texts, option("LIST", "Of nonseparable and separable. By default, both.")
+        Texts,
+        option("LIST", "Of nonseparable and separable (the defaults), wnominate and dwnominate."),
     ] = None,
     engine: Annotated[str | None, option("NAME", "native (the default) or stan.")] = None,
     dims: Annotated[int | None, option("N", "Dimensions. By default, 2.")] = None,
@@ -100,6 +101,8 @@ def fit(
         float | None, option("SHARE", "Drop roll calls with no larger minority (0.025).")
     ] = None,
     min_votes: Annotated[int | None, option("N", "Drop members with fewer votes (20).")] = None,
+    trend: Annotated[int | None, option("DEGREE", "Of DW-NOMINATE's careers, 0 to 3 (0).")] = None,
+    bootstrap: Annotated[int | None, option("N", "Fits for NOMINATE's errors (0).")] = None,
     max_iterations: MaxIterations = None,
     seed: Annotated[int | None, option("N", "The random seed. By default, 1.")] = None,
     jobs: Jobs = None,
@@ -140,12 +143,13 @@ def update(run: RunFolder, jobs: Jobs = None, max_iterations: MaxIterations = No
         return
     _show(done.run)
     moves = done.moves.filter(model=done.run.manifest["models"][0])
-    moved = moves.filter(moves["in_sds"].abs() > 1)
+    moved = moves.filter(moves["in_sds"].abs() > 1)["member_id"].n_unique()
     typer.echo(f"\nFitted again: {', '.join(map(str, done.refitted))}.")
-    typer.echo(
-        f"{moved['member_id'].n_unique()} members moved by more than their earlier posterior "
-        f"standard deviation. The largest moves, in the {moves['model'][0]} model:\n"
-    )
+    if moves["in_sds"].is_not_null().any():
+        typer.echo(
+            f"{moved} members moved by more than their earlier posterior standard deviation."
+        )
+    typer.echo(f"The largest moves, in the {moves['model'][0]} model:\n")
     show(moves.drop("model", "member_id").drop_nulls("change").head(_MOST_MOVES), decimals=2)
     if len(new := moves.filter(moves["before"].is_null())["name"].unique(maintain_order=True)):
         typer.echo(f"\nNewly placed: {'; '.join(new)}")

@@ -7,18 +7,17 @@ import polars as pl
 from nonsep.analysis.comparison_tables import ALIGNMENTS
 from nonsep.report.figure import Figure
 from nonsep.report.series import over_sessions
-from nonsep.report.style import named, titles
+from nonsep.report.style import dimension_title, named
 from nonsep.runs.run import Run
 
 
 def comparison(run: Run, table: pl.DataFrame) -> Iterator[Figure]:
-    dimension = pl.col("dim").replace_strict(titles(run))
     for tool in table["tool"].unique(maintain_order=True):
-        rows = named(table.filter(tool=tool)).select(
+        rows = named(table.filter(tool=tool).with_columns(panel=dimension_title(run))).select(
             "session",
             series=pl.format("{}, {}", "model", "alignment"),
             mean="correlation",
-            panel=dimension,
+            panel="panel",
         )
         chart = over_sessions(run, rows, "Correlation", series="series", reference=1)
         title = "Against the published scores" if tool == "published" else f"Against R's {tool}"

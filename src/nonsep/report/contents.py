@@ -32,8 +32,10 @@ def _comparison(run: Run) -> Iterator[Part]:
 
 def _fit(run: Run) -> Iterator[Part]:
     yield tables.fit(run)
-    rows = kept(run, "loo")
-    if (rows is None or rows.height < run.fit.height) and run.fit["votes"].sum() <= _QUICK_LOO:
+    rows, fits = kept(run, "loo"), run.sampled
+    if fits.is_empty():
+        return
+    if (rows is None or rows.height < fits.height) and fits["votes"].sum() <= _QUICK_LOO:
         rows = loo(run, progress=False)
     if rows is None:
         yield "LOO takes a while for this many votes. Run nonsep loo, and write the report again."
@@ -61,7 +63,7 @@ def contents(run: Run) -> list[Section]:
             trends.explained(run),
             tables.coefficients(run),
         ],
-        "The policy space": [trends.dimensionality(run), space.contours(run)],
+        "The policy space": [trends.dimensionality(run), space.contours(run), tables.nominate(run)],
         "Members": [space.maps(run), space.path(run)],
         "Roll calls": [roll_calls.cutting_lines(run)],
         "Other tools": [_comparison(run)],

@@ -7,7 +7,7 @@ import polars as pl
 
 from nonsep.analysis.summary import reading
 from nonsep.data.ranges import format_range
-from nonsep.report.style import MODEL_NAMES
+from nonsep.report.style import in_a_sentence
 from nonsep.report.tables import number
 from nonsep.runs.run import KEYS, Run
 
@@ -48,7 +48,7 @@ def _by_model(weights: pl.DataFrame, parameter: str) -> list[tuple[str, float]]:
     rows = weights.filter(parameter=parameter)
     rows = rows.filter(pl.len().over("session") == pl.col("model").n_unique())
     means = rows.group_by("model", maintain_order=True).agg(pl.col("mean").mean())
-    return [(MODEL_NAMES[model].lower(), mean) for model, mean in means.rows()]
+    return [(in_a_sentence(model), mean) for model, mean in means.rows()]
 
 
 def findings(run: Run) -> Iterator[str]:
@@ -58,15 +58,16 @@ def findings(run: Run) -> Iterator[str]:
     average = "On average, " if len(run.labels) > 1 else "Here, "
     yield from _non_separability(run, weights)
     if run.settings.dims > 1 and (shares := _by_model(weights, "share[1]")):
-        each = " and ".join(f"{share:.0%} in the {model} model" for model, share in shares)
+        each = " and ".join(f"{share:.0%} in {model}" for model, share in shares)
         yield f"{average}the share of salience that “{run.dimensions[0]}” carries is {each}."
     if len(across := _by_model(weights, "correlation[1,2]")) > 1:
-        each = " and ".join(f"{number(value)} in the {model} model" for model, value in across)
+        each = " and ".join(f"{number(value)} in {model}" for model, value in across)
         yield f"{average}ideal points on the first two dimensions correlate {each}."
     for (model,), rows in fits.group_by("model", maintain_order=True):
-        right = rows.select((pl.col("classification") * pl.col("votes")).sum()).item()
-        votes, name = rows["votes"].sum(), MODEL_NAMES[model].lower()
-        yield f"The {name} model classifies {right / votes:.1%} of {votes:,} votes correctly."
+        votes = rows["votes"].sum()
+        right = rows["classification"].dot(rows["votes"]) or 0
+        share = f"{right / float(votes):.1%}"
+        yield f"Of {votes:,} votes, {in_a_sentence(model)} classifies {share} correctly."
     planned = len(run.manifest["sessions"]) * len(run.manifest["models"])
     if fits.height < planned:
         yield f"Only {fits.height} of the run's {planned} fits are finished and converged."

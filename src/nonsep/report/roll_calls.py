@@ -7,11 +7,20 @@ import altair as alt
 import numpy as np
 import polars as pl
 
+from nonsep.analysis.predictions import cutting_planes
 from nonsep.data.containers import Label, Session
-from nonsep.model.compiled import Floats
 from nonsep.report.figure import ROWS, Figure, Picker
 from nonsep.report.space import IN_SESSION, axes, placed, plane, session_picker
-from nonsep.report.style import BLACK, BLUE, HEIGHT, MODEL_NAMES, ORANGE, SQUARE, WIDTH
+from nonsep.report.style import (
+    BLACK,
+    BLUE,
+    HEIGHT,
+    ORANGE,
+    SQUARE,
+    WIDTH,
+    in_a_sentence,
+    titles,
+)
 from nonsep.runs.run import Run
 
 _LONGEST_LABEL = 70
@@ -20,16 +29,6 @@ _BIN = 10
 # A vote's letter is a capital if the model predicts it.
 _LETTERS = np.frombuffer(b"n.yN.Y", np.uint8).reshape(2, 3)
 _FAR = 1000
-
-
-def _planes(run: Run, label: Label, model: str) -> Floats:
-    """(J, D + 1): b = Aβ and α at the posterior means. A yea is predicted where b'θ + α > 0."""
-    dims = range(1, run.settings.dims + 1)
-    items = run.roll_calls.filter(session=label, model=model)["mean"].to_numpy()
-    items = items.reshape(-1, len(dims) + 1)
-    entries = dict(run.weights.filter(session=label, model=model)["parameter", "mean"].rows())
-    weights = [[entries.get(f"A[{min(d, e)},{max(d, e)}]", 0) for e in dims] for d in dims]
-    return np.column_stack([items[:, :-1] @ np.array(weights), items[:, -1]])
 
 
 def _labels(session: Session) -> pl.Series:
@@ -46,7 +45,7 @@ def _labels(session: Session) -> pl.Series:
 
 def _cuts(run: Run, label: Label, model: str) -> pl.DataFrame:
     """A row per roll call: its line ax + by + c = 0, and a letter for each member's vote."""
-    session, planes = run.panel[label], _planes(run, label, model)
+    session, planes = run.panel[label], cutting_planes(run, label, model)
     right = session.votes * (run.means(label, model) @ planes[:, :-1].T + planes[:, -1]) > 0
     letters = _LETTERS[right.astype(int), session.votes + 1]
     return pl.DataFrame(
@@ -64,7 +63,7 @@ def _cuts(run: Run, label: Label, model: str) -> pl.DataFrame:
 
 def _cutting_line(run: Run, cuts: pl.DataFrame, model: str) -> Figure:
     members = plane(run).filter(model=model)
-    x, y = axes(run, members)
+    x, y = axes(run, members, model)
     seats = members.select(
         "name", "party", "x", "y", seat=pl.format("{}:{}", "s", pl.int_range(pl.len()).over("s"))
     )
@@ -123,18 +122,20 @@ def _cutting_line(run: Run, cuts: pl.DataFrame, model: str) -> Figure:
     closest = cuts.filter(s=0)["minority"].arg_max() or 0
     pickers = session_picker(run), Picker("roll_call", "Roll call", options, closest, "session")
     caption = (
-        f"The line divides predicted yeas from nays, at the {MODEL_NAMES[model].lower()} model's "
-        "posterior means. Ringed members voted against the prediction."
+        f"The line divides predicted yeas from nays, in {in_a_sentence(model)}. "
+        "Ringed members voted against the prediction."
     ) + " The line is drawn where the other dimensions are 0." * (run.settings.dims > 2)
     rows = cuts.drop("session")
     return Figure("cutting-line", "One roll call", caption, chart, rows, {"seats": seats}, pickers)
 
 
-def _angles(run: Run, cuts: pl.DataFrame) -> Figure:
+def _angles(run: Run, cuts: pl.DataFrame, model: str) -> Figure:
     angle = pl.arctan2(pl.col("a"), -pl.col("b")).degrees() % 180
     start = (angle // _BIN * _BIN).alias("start")
     rows = cuts.group_by("s", start).len("count").sort("s", "start")
-    x = alt.X("start:Q", title=f"Degrees from the {run.dimensions[0]} axis", bin="binned")
+    x = alt.X(
+        "start:Q", title=f"Degrees from the first axis ({titles(run, model)[1]})", bin="binned"
+    )
     bars = (
         alt.Chart(ROWS)
         .transform_filter(IN_SESSION)
@@ -164,4 +165,4 @@ def cutting_lines(run: Run) -> Iterator[Figure]:
     cuts = placed(run, pl.concat(_cuts(run, label, model) for label in labels))
     yield _cutting_line(run, cuts, model)
     if run.settings.dims > 1:
-        yield _angles(run, cuts)
+        yield _angles(run, cuts, model)

@@ -1,6 +1,7 @@
 """Charts of the policy space, and of the members in it."""
 
 from collections.abc import Iterator
+from itertools import permutations
 from typing import Any
 
 import altair as alt
@@ -8,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from nonsep.analysis.shifts import least_sessions, shifts
+from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.report.figure import ROWS, Figure, Picker
 from nonsep.report.series import over_sessions
 from nonsep.report.style import (
@@ -17,12 +19,14 @@ from nonsep.report.style import (
     SQUARE,
     WIDTH,
     Series,
+    dimension_title,
     named,
     parties,
     titles,
     zero,
 )
 from nonsep.runs.run import KEYS, Run
+from nonsep.runs.settings import STATIC_MODELS
 
 IN_SESSION = "datum.s == session"
 _EXTREMES = 10
@@ -56,11 +60,11 @@ def plane(run: Run, dim: int = 2) -> pl.DataFrame:
     return placed(run, rows.join(along("y", dim), index, maintain_order="left"))
 
 
-def axes(run: Run, rows: pl.DataFrame, dim: int = 2) -> tuple[Any, Any]:
+def axes(run: Run, rows: pl.DataFrame, model: str | None = None, dim: int = 2) -> tuple[Any, Any]:
     """The same in every session, and equal, so that distances and angles are true."""
-    names, flat = titles(run), run.settings.dims == 1
+    names, flat = titles(run, model), run.settings.dims == 1
     reach = np.abs(rows.select("x" if flat else ["x", "y"]).to_numpy()).max()
-    limit = float(np.ceil(2 * reach + 0.5) / 2)
+    limit = float(np.ceil(11 * reach) / 10)
     scale = alt.Scale(domain=[-limit, limit], nice=False)
     x = alt.X("x:Q", title=names[1], scale=scale)
     if flat:
@@ -71,11 +75,22 @@ def axes(run: Run, rows: pl.DataFrame, dim: int = 2) -> tuple[Any, Any]:
 
 
 def maps(run: Run) -> Iterator[Figure]:
-    models = run.fit["model"].unique(maintain_order=True).to_list()
+    """NOMINATE has its own, since it has other axes."""
+    models = run.fit["model"].unique(maintain_order=True)
+    nominate = models.is_in(NOMINATE_MODELS)
+    for name, some in (
+        ("map", models.filter(~nominate)),
+        ("nominate-map", models.filter(nominate)),
+    ):
+        if len(some):
+            yield from _maps(run, name, some.to_list())
+
+
+def _maps(run: Run, stem: str, models: list[str]) -> Iterator[Figure]:
     pickers = session_picker(run), Picker("model", "Model", [MODEL_NAMES[m] for m in models])
     for dim in range(2, max(run.settings.dims, 2) + 1):
-        rows, marks = parties(plane(run, dim))
-        x, y = axes(run, rows, dim)
+        rows, marks = parties(plane(run, dim).filter(pl.col("model").is_in(models)))
+        x, y = axes(run, rows, models[0], dim)
         base = alt.Chart(ROWS).transform_filter(f"{IN_SESSION} && datum.m == model")
         bars = base.mark_rule(opacity=0.25, clip=True).encode(x, y, marks["color"])
         hover = [
@@ -98,8 +113,10 @@ def maps(run: Run) -> Iterator[Figure]:
         ).properties(width=SQUARE, height=SQUARE)
         model = pl.col("model").replace_strict({name: m for m, name in enumerate(models)})
         rows = rows.with_columns(m=model).drop(*KEYS, "member_id")
-        caption = "Members' ideal points, with their 95% intervals."
-        name = "map" if dim == 2 else f"map-{dim}"
+        caption = (
+            f"Members' ideal points{', with their 95% intervals' * rows['x0'].is_not_null().any()}."
+        )
+        name = stem if dim == 2 else f"{stem}-{dim}"
         yield Figure(name, "The members", caption, chart, rows, pickers=pickers)
 
 
@@ -150,15 +167,15 @@ def path(run: Run) -> Iterator[Figure]:
     points = run.ideal_points.unique([*KEYS, "person_id", "dim"], keep="last", maintain_order=True)
     people = points.group_by("person_id").agg(pl.col("name").last(), length=pl.len())
     people = people.sort("name", "person_id").with_row_index("p")
-    dimension = pl.col("dim").replace_strict(titles(run))
     rows = points.join(people["person_id", "p"], "person_id", maintain_order="left")
-    rows = named(rows).select("p", "session", "model", "mean", "lower", "upper", panel=dimension)
+    columns = ("p", "session", "model", "mean", "lower", "upper")
+    rows = named(rows.select(*columns, panel=dimension_title(run)))
     start = people["length"].arg_max() or 0
     picker = Picker("member", "Member", people["name"].to_list(), start)
     chart = over_sessions(run, rows, "Ideal point", reference=0, only="datum.p == member")
     caption = (
-        "Where one member stood among each session's members, with 95% intervals. Sessions are "
-        "standardised one by one, so a change may be the others' move."
+        "Where one member stood, with any 95% intervals. Unless a model fits the sessions jointly, "
+        "each has a scale of its own, and a change may be the others' move."
     )
     yield Figure("path", "One member's path", caption, chart, rows, pickers=(picker,))
 
@@ -168,11 +185,13 @@ def shifted(people: pl.DataFrame, dimension: str, least: int) -> Figure:
     count = min(_EXTREMES, people.height // 2)
     rows = pl.concat([people.head(count), people.tail(count)]).with_row_index("row")
     rows = rows.with_columns(label=pl.col("name").str.slice(0, 40))
-    long = pl.concat(
-        rows.select(
-            "row", "label", model=pl.lit(title), mean=model, rank=f"{model}_rank", other=other
+    long = named(
+        pl.concat(
+            rows.select(
+                "row", "label", model=pl.lit(own), mean=own, rank=f"{own}_rank", other=other
+            )
+            for own, other in permutations(STATIC_MODELS)
         )
-        for (model, title), other in zip(MODEL_NAMES.items(), reversed(MODEL_NAMES), strict=True)
     )
     marks = Series(long)
     label = alt.Axis(

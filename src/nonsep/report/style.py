@@ -7,6 +7,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
+from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.runs.run import Run
 
 WIDTH, HEIGHT, SQUARE = 560, 220, 420
@@ -37,7 +38,12 @@ CONFIG = {
     "title": {"fontSize": 12, "anchor": "start", "limit": WIDTH},
     "point": {"filled": True, "opacity": 1, "size": 40},
 }
-MODEL_NAMES = {"nonseparable": "Non-separable", "separable": "Separable"}
+MODEL_NAMES = {
+    "nonseparable": "Non-separable",
+    "separable": "Separable",
+    "wnominate": "W-NOMINATE",
+    "dwnominate": "DW-NOMINATE",
+}
 OTHER = "Other or none"
 
 _PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, WINE, INDIGO, OLIVE)
@@ -60,9 +66,23 @@ _CUSTOMARY = {
 }
 
 
-def titles(run: Run) -> dict[int, str]:
-    """Of the dimensions, by their numbers."""
-    return {d: name[0].upper() + name[1:] for d, name in enumerate(run.dimensions, 1)}
+def titles(run: Run, model: str | None = None) -> dict[int, str]:
+    """Of the dimensions, by their numbers. NOMINATE's are not the ones that the poles define."""
+    names = dict(enumerate(run.dimensions, 1))
+    if model in NOMINATE_MODELS:
+        return {d: f"NOMINATE dimension {d}" for d in names}
+    return {d: name[0].upper() + name[1:] for d, name in names.items()}
+
+
+def dimension_title(run: Run) -> pl.Expr:
+    """For rows with a `model` and a `dim`."""
+    own, nominate = (pl.col("dim").replace_strict(titles(run, m)) for m in (None, "wnominate"))
+    return pl.when(pl.col("model").is_in(NOMINATE_MODELS)).then(nominate).otherwise(own)
+
+
+def in_a_sentence(model: str) -> str:
+    name = MODEL_NAMES[model]
+    return name if model in NOMINATE_MODELS else f"the {name.lower()} model"
 
 
 def named(table: pl.DataFrame) -> pl.DataFrame:

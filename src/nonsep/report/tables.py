@@ -8,6 +8,7 @@ import polars as pl
 
 from nonsep.analysis.comparison_tables import agreement, fit_beside
 from nonsep.analysis.sensitivity import largest_changes
+from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.report.style import MODEL_NAMES
 from nonsep.runs.run import KEYS, Run
 
@@ -75,7 +76,7 @@ class Table:
 
 def table(run: Run, name: str, title: str, frame: pl.DataFrame) -> Table:
     def header(column: str) -> str:
-        plain = column[0].upper() + column[1:].replace("_", " ")
+        plain = column if "[" in column else column.replace("_", " ").capitalize()
         return run.unit if column == "session" else _HEADERS.get(column, plain)
 
     rows = [[_text(value, column) for column, value in row.items()] for row in frame.to_dicts()]
@@ -100,6 +101,12 @@ def weights(run: Run) -> Iterator[Table]:
     if not rows.is_empty():
         title = f"The weight matrix A: posterior means and 95% intervals{weak}"
         yield table(run, "weights", title, _estimates(rows))
+
+
+def nominate(run: Run) -> Iterator[Table]:
+    rows = run.weights.filter(pl.col("model").is_in(NOMINATE_MODELS))
+    if not rows.is_empty():
+        yield table(run, "nominate", "NOMINATE's weights and beta", _estimates(rows))
 
 
 def coefficients(run: Run) -> Iterator[Table]:

@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count, pairwise
+from itertools import count, pairwise, product
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,12 +17,13 @@ import polars as pl
 from nonsep.data.containers import Panel, Session
 from nonsep.data.ranges import format_range
 from nonsep.errors import NonsepError
-from nonsep.runs.preparation import default_models, prepare, require_poles, screened
+from nonsep.runs.preparation import prepare, screened
 from nonsep.runs.progress import tracking
+from nonsep.runs.requirements import default_models, require
 from nonsep.runs.run import Run, file_name, open_run
 from nonsep.runs.schedule import execute, outstanding, plan
 from nonsep.runs.session import engine
-from nonsep.runs.settings import MODELS, Names, Settings, choose, whole_number
+from nonsep.runs.settings import MODELS, STATIC_MODELS, Names, Settings, choose, whole_number
 from nonsep.runs.store import Store, conflict, locked
 from nonsep.runs.workers import workers
 
@@ -52,7 +53,8 @@ def fit(
 
     Args:
         panel: From `load` or `read`, or one of its sessions.
-        model: "nonseparable", "separable" or a list. By default both, if the poles allow.
+        model: "nonseparable", "separable", "wnominate", "dwnominate", or a list. By default the
+            first two, if the poles allow.
         out: The run folder. What it already holds is kept, and only the rest is fitted. By default
             a temporary folder, which lasts as long as the result; see `Run.save`.
         start: An earlier run's `ideal_points`, to start from wherever they fit at least as well
@@ -72,6 +74,8 @@ def fit(
             since, until: The first and the last day of the roll calls to use.
             minority, min_votes: The limits of screening (0.025 and 20).
             priors: A `Priors`, or a mapping of some of its fields.
+            trend: The degree of DW-NOMINATE's career trends, from 0 (the default) to 3.
+            bootstrap: How many parametric bootstrap fits give NOMINATE's errors (0).
 
     Raises:
         ConvergenceError: If a session did not converge. Sessions chained after it are not fitted.
@@ -88,9 +92,7 @@ def fit(
     # Checked before anything is written, so that a mistake leaves no folder behind.
     prepared = prepare(panel, chosen)
     models = models or default_models(prepared, panel.unit)
-    if "nonseparable" in models:
-        require_poles(prepared, panel.unit)
-
+    require(prepared, models, chosen, panel.unit)
     engine(chosen.engine)
 
     with workers(jobs) as pool, _folder(out) as path:
@@ -102,11 +104,16 @@ def fit(
                 panel = _merged(store.held.panel, panel)
                 models = choose("model", [*models, *store.held.manifest["models"]], MODELS)
                 prepared = prepare(panel, chosen)
-                if "nonseparable" in models:
-                    require_poles(prepared, panel.unit)
-            _announce_gaps(panel, chosen)
+                require(prepared, models, chosen, panel.unit)
+            if chosen.chain and models[0] in STATIC_MODELS:
+                _announce_gaps(panel)
             steps = plan(prepared, models, chosen, cap, start)
-            store.plan(panel, chosen, {step.slot: step.key for step in steps})
+            keys = {slot: step.key for step in steps for slot in step.slots}
+            store.plan(
+                panel,
+                chosen,
+                {slot: keys[slot] for slot in product([s.label for s in panel], models)},
+            )
             due = outstanding(steps, store)
             if len(due) < len(steps):
                 log.info(
@@ -118,7 +125,7 @@ def fit(
     run = open_run(path)
     if out is None:
         weakref.finalize(run, shutil.rmtree, path, ignore_errors=True)
-    _require_convergence(run, len(steps))
+    _require_convergence(run, len(keys))
     return run
 
 
@@ -173,8 +180,8 @@ def _merged(held: Panel, asked: Panel) -> Panel:
     return replace(asked, sessions=tuple(sessions.values()))
 
 
-def _announce_gaps(panel: Panel, settings: Settings) -> None:
-    for earlier, later in pairwise(session.label for session in panel if settings.chain):
+def _announce_gaps(panel: Panel) -> None:
+    for earlier, later in pairwise(session.label for session in panel):
         if isinstance(earlier, int) and isinstance(later, int) and later > earlier + 1:
             log.warning(
                 "%s %d takes its residuals from %d, across a gap.", panel.unit, later, earlier

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,7 +15,7 @@ from nonsep.errors import NonsepError
 from nonsep.model.compiled import Flags, Floats
 from nonsep.model.poles import column_of, describe, listing, matches, pole_matrix
 from nonsep.runs.selection import selected
-from nonsep.runs.settings import MODELS, Settings
+from nonsep.runs.settings import Settings
 
 log = logging.getLogger("nonsep")
 
@@ -89,8 +88,8 @@ def prepare(panel: Panel, settings: Settings) -> list[Prepared]:
     prepared = []
     for session in panel:
         name = f"{panel.unit} {session.label}"
-        if not (reached := _reached(session.votes)).all():
-            fewer = reached if 2 * reached.sum() < len(reached) else ~reached
+        if not (linked := reached(session.votes)).all():
+            fewer = linked if 2 * linked.sum() < len(linked) else ~linked
             raise NonsepError(
                 f"In {name}, {listing(session.members['name'].filter(fewer))} share no roll call "
                 "with the other members, so no one scale can hold both groups. Fit them apart."
@@ -101,13 +100,13 @@ def prepare(panel: Panel, settings: Settings) -> list[Prepared]:
     return prepared
 
 
-def _reached(votes: Votes) -> Flags:
-    """The members whom shared roll calls link to the most active one, or who never vote."""
+def reached(votes: Votes) -> Flags:
+    """The rows that shared columns link to the fullest one, or that are empty."""
     cast = votes != 0
-    reached = np.arange(len(cast)) == cast.sum(axis=1).argmax()
-    while (wider := reached | cast[:, cast[reached].any(axis=0)].any(axis=1)).sum() > reached.sum():
-        reached = wider
-    return np.asarray(reached | ~cast.any(axis=1))
+    linked = np.arange(len(cast)) == cast.sum(axis=1).argmax()
+    while (wider := linked | cast[:, cast[linked].any(axis=0)].any(axis=1)).sum() > linked.sum():
+        linked = wider
+    return np.asarray(linked | ~cast.any(axis=1))
 
 
 def _covariate(session: Session, column: str, name: str) -> Floats:
@@ -120,27 +119,3 @@ def _covariate(session: Session, column: str, name: str) -> Floats:
             "and 1."
         )
     return values
-
-
-def default_models(prepared: Sequence[Prepared], unit: str) -> tuple[str, ...]:
-    """Both models where they differ and the poles allow it, and otherwise the separable one."""
-    if lack := _lack_of_poles(prepared, unit):
-        log.warning("Only the separable model is fitted. %s", lack)
-    return ("separable",) if lack or prepared[0].sides.shape[1] == 1 else MODELS
-
-
-def require_poles(prepared: Sequence[Prepared], unit: str) -> None:
-    if lack := _lack_of_poles(prepared, unit):
-        raise NonsepError(lack)
-
-
-def _lack_of_poles(prepared: Sequence[Prepared], unit: str) -> str | None:
-    for each in prepared:
-        bare = np.flatnonzero(np.ptp(each.sides, axis=0) == 0) + 1
-        if len(bare) and each.sides.shape[1] > 1:
-            return (
-                f"The non-separable model needs poles on every dimension, and in {unit} "
-                f"{each.session.label} none divide the members on dimension {listing(bare)}. Give "
-                f"them as --low {bare[0]}:COLUMN=VALUE --high {bare[0]}:COLUMN=VALUE."
-            )
-    return None

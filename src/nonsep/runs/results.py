@@ -1,29 +1,44 @@
-"""A sampled session as the tables and the draws that a run stores."""
+"""What a run stores for one session under one model, and the tables that all models share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import polars as pl
 import xarray as xr
+from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 from nonsep.data.containers import Session
-from nonsep.model.compiled import Flags
-from nonsep.model.diagnostics import Summary, summarise
-from nonsep.model.quantities import derived
-from nonsep.model.scale import Restatement
-from nonsep.model.specification import POLE, Specification
-from nonsep.model.statistics import fit_statistics, mean_predictor, probit_log_probabilities
-from nonsep.runs.sampling import Sampled
+from nonsep.model.compiled import Flags, Floats
+from nonsep.model.diagnostics import Summary
+from nonsep.model.statistics import fit_statistics
+
+_FIT_TYPES = {
+    "least_ess": pl.Float64(),
+    "greatest_r_hat": pl.Float64(),
+    "overlapping": pl.List(pl.Int64),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """One session under one model. The tables lack their `session` and `model` columns."""
+    """The tables lack their `session` and `model` columns. Only samplers give a `posterior`."""
 
     tables: dict[str, pl.DataFrame]
-    posterior: xr.DataTree
+    posterior: xr.DataTree | None = None
+
+
+def point_summary(values: Floats, replicates: Sequence[Floats] = ()) -> Summary:
+    """Estimates, with errors and intervals only if there are bootstrap `replicates`.
+
+    An error is measured from the estimate, not from the replicates' mean, so it takes in the bias.
+    """
+    missing = np.full(values.shape, np.nan)
+    sd = np.sqrt(np.mean((np.array(replicates) - values) ** 2, axis=0)) if replicates else missing
+    reach = stdtrit(len(replicates), 0.975) * sd
+    return Summary(values, sd, values - reach, values + reach, missing, missing, missing)
 
 
 def _columns(summary: Summary) -> pl.DataFrame:
@@ -35,97 +50,57 @@ def _each(table: pl.DataFrame, **values: Any) -> pl.DataFrame:
     return table.join(pl.DataFrame(values), how="cross", maintain_order="left_right")
 
 
-def _weights(restated: Restatement, spec: Specification, anchors: Flags) -> pl.DataFrame:
-    found = derived(restated, spec)
-    return pl.DataFrame({"parameter": [each.label for each in found]}).with_columns(
-        *_columns(summarise(np.stack([each.values for each in found], axis=-1))),
-        weakly_anchored=np.array([not anchors[list(each.dims)].all() for each in found]),
+def named_rows(parameters: Sequence[str], summary: Summary) -> pl.DataFrame:
+    return pl.DataFrame({"parameter": parameters}, {"parameter": pl.String}).hstack(
+        _columns(summary)
     )
 
 
-def _coefficients(restated: Restatement, spec: Specification) -> pl.DataFrame:
-    dims, terms = np.nonzero(spec.present)
-    table = pl.DataFrame({"dim": dims + 1, "parameter": [spec.terms[term] for term in terms]})
-    return table.hstack(_columns(summarise(restated.coefficients()[..., spec.present])))
+def coefficient_rows(dims: Sequence[int], terms: Sequence[str], summary: Summary) -> pl.DataFrame:
+    return named_rows(terms, summary).insert_column(0, pl.Series("dim", dims, pl.Int64))
 
 
-def _posterior(session: Session, stored: Restatement, spec: Specification) -> xr.Dataset:
-    """Each variable has its own name for the model's dimensions.
-
-    With a shared name, ArviZ's summary of several variables puts numbers under the wrong labels:
-    it stacks the values in the order of the data set's axes, and the labels in each variable's.
-    """
-    beta, alpha = stored.items()
-    coefficients = np.where(spec.present, stored.coefficients(), np.nan)
-    each = ("chain", "draw")
-    axes = np.arange(1, spec.dims + 1)
-    return xr.Dataset(
-        {
-            "A": ((*each, "row", "column"), stored.weights()),
-            "theta": ((*each, "member", "dim"), stored.positions().astype(np.float32)),
-            "beta": ((*each, "roll_call", "beta_dim"), beta),
-            "alpha": ((*each, "roll_call"), alpha),
-            "coefficients": ((*each, "coefficient_dim", "term"), coefficients),
-        },
-        {
-            "chain": np.arange(len(alpha)),
-            "draw": np.arange(alpha.shape[1]),
-            "member": session.members["member_id"].to_list(),
-            "roll_call": session.roll_calls["roll_call_id"].to_list(),
-            **dict.fromkeys(("dim", "row", "column", "beta_dim", "coefficient_dim"), axes),
-            "term": list(spec.terms),
-        },
-    )
+def no_coefficients() -> pl.DataFrame:
+    return coefficient_rows([], [], point_summary(np.empty(0)))
 
 
-def _overlapping(weights: pl.DataFrame, spec: Specification) -> list[int]:
-    """Dimensions without poles whose saliences overlap a neighbour's, so that their axes could
-    as well point elsewhere."""
-    free = [int(d) + 1 for d in np.flatnonzero(~spec.present[:, POLE])]
-    rows = weights.rows_by_key("parameter", named=True, unique=True)
-    pairs = pairwise(free)
-    close = [
-        (d, e) for d, e in pairs if rows[f"A[{d},{d}]"]["lower"] < rows[f"A[{e},{e}]"]["upper"]
-    ]
-    return sorted({d for pair in close for d in pair})
-
-
-def tabulate(session: Session, spec: Specification, sampled: Sampled, anchors: Flags) -> Result:
-    """Roll calls are summarised from the draws that are stored, and the rest from all."""
-    restated, verdict = sampled.oriented.restated, sampled.verdict
-    stored = sampled.stored
-    posterior = _posterior(session, stored, spec)
-    items = np.concatenate([posterior["beta"], posterior["alpha"].values[..., None]], axis=-1)
-    dims = range(1, spec.dims + 1)
-    predictor = mean_predictor(stored.draws.positions, stored.draws.items)
-    statistics = fit_statistics(session.votes, probit_log_probabilities(session.votes, predictor))
-    weights = _weights(restated, spec, anchors)
+def point_rows(session: Session, positions: Summary, sides: Floats) -> pl.DataFrame:
     members = session.members.select("member_id", "name", "party", "person_id")
-    fit = {
+    rows = _each(members, dim=range(1, sides.shape[1] + 1))
+    return rows.with_columns(*_columns(positions), pole=sides.ravel().astype(np.int8))
+
+
+def roll_call_rows(session: Session, parameters: Sequence[str], items: Summary) -> pl.DataFrame:
+    return _each(session.roll_calls.select("roll_call_id"), parameter=parameters).hstack(
+        _columns(items)
+    )
+
+
+def fit_row(
+    session: Session,
+    log_probabilities: NDArray[Any],
+    *,
+    iterations: int,
+    problems: Sequence[str],
+    anchors: Flags,
+    ess: float | None = None,
+    r_hat: float | None = None,
+    overlapping: Sequence[int] = (),
+) -> pl.DataFrame:
+    statistics = fit_statistics(session.votes, log_probabilities)
+    row = {
         "members": session.members.height,
         "roll_calls": session.roll_calls.height,
         "votes": int(statistics.votes),
-        "converged": not verdict.problems,
+        "converged": not problems,
         "classification": float(statistics.classification),
         "apre": float(statistics.apre),
         "gmp": float(statistics.gmp),
-        "iterations": sampled.iterations,
-        "least_ess": verdict.ess,
-        "greatest_r_hat": verdict.r_hat,
-        "problems": "; ".join(verdict.problems),
+        "iterations": iterations,
+        "least_ess": ess,
+        "greatest_r_hat": r_hat,
+        "problems": "; ".join(problems),
         "anchored": anchors.tolist(),
-        "overlapping": _overlapping(weights, spec),
+        "overlapping": list(overlapping),
     }
-    tables = {
-        "weights": weights,
-        "ideal_points": _each(members, dim=dims).with_columns(
-            *_columns(verdict.positions), pole=spec.design[:, POLE].T.ravel().astype(np.int8)
-        ),
-        "roll_calls": _each(
-            session.roll_calls.select("roll_call_id"),
-            parameter=[*(f"beta[{d}]" for d in dims), "alpha"],
-        ).hstack(_columns(summarise(items))),
-        "coefficients": _coefficients(restated, spec),
-        "fit": pl.DataFrame([fit], schema_overrides={"overlapping": pl.List(pl.Int64)}),
-    }
-    return Result(tables, xr.DataTree.from_dict({"posterior": posterior}))
+    return pl.DataFrame([row], schema_overrides=_FIT_TYPES)

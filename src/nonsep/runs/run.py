@@ -63,6 +63,11 @@ class Run:
         return self.table("fit")
 
     @property
+    def sampled(self) -> pl.DataFrame:
+        """The rows of `fit` that have posterior draws."""
+        return self.fit.drop_nulls("least_ess")
+
+    @property
     def weights(self) -> pl.DataFrame:
         """A, and the quantities derived from it."""
         return self.table("weights")
@@ -91,7 +96,10 @@ class Run:
 
     @property
     def dimensions(self) -> list[str]:
-        """A name for each dimension: the registry's, where the default poles define it."""
+        """A name for each dimension: the registry's, where the default poles define it.
+
+        NOMINATE's dimensions are not defined by poles, and have only numbers.
+        """
         settings, named = self.settings, dict(enumerate(self.manifest["panel"]["dimensions"], 1))
         default = {pole["dim"] for s in self.manifest["sessions"] for pole in s["poles"]}
         default = (default & named.keys()) - {pole.dim for pole in settings.own_poles}
@@ -121,7 +129,10 @@ class Run:
         """The stored draws, ready for ArviZ. By default, of the first session and model."""
         import xarray as xr  # Here, so that reading the tables does not wait for it.
 
-        file = self.path / draws_file(*self.select(session, model))
+        session, model = self.select(session, model)
+        if self.sampled.filter(session=session, model=model).is_empty():
+            raise NonsepError(f"This {model} fit is a point estimate, and has no posterior draws.")
+        file = self.path / draws_file(session, model)
         try:
             with xr.open_datatree(file, engine="h5netcdf") as tree:
                 return tree.load()

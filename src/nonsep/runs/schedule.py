@@ -3,21 +3,28 @@
 import hashlib
 import json
 import logging
+import time
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import polars as pl
 
+from nonsep.engines.interface import Spread
 from nonsep.model.compiled import Floats
+from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.runs.chaining import inherit
+from nonsep.runs.joint import careers_of
+from nonsep.runs.nominate import MOST_ROUNDS, NominateJob
 from nonsep.runs.preparation import Prepared
 from nonsep.runs.progress import Tracker
 from nonsep.runs.results import Result
 from nonsep.runs.sampling import default_cap
 from nonsep.runs.session import Job
-from nonsep.runs.settings import Settings
+from nonsep.runs.settings import JOINT_MODELS, STATIC_MODELS, Settings
 from nonsep.runs.store import Slot, Store
 from nonsep.runs.workers import Workers
 
@@ -28,13 +35,18 @@ log = logging.getLogger("nonsep")
 class Step:
     """One fit of a run. Its `key` covers its data, its settings and its predecessor's key."""
 
-    job: Job
+    job: Job | NominateJob
     before: "Step | None"
     key: str
 
     @property
-    def slot(self) -> Slot:
-        return self.job.prepared.session.label, self.job.model
+    def slots(self) -> list[Slot]:
+        """One, or for a joint model, one for each session."""
+        return [(each.session.label, self.job.model) for each in self.job.sessions]
+
+    def name(self, unit: str) -> str:
+        (first, model), (last, _) = self.slots[0], self.slots[-1]
+        return f"{unit} {first}{f' to {last}' * (first != last)}, {model}"
 
 
 def _guess(points: pl.DataFrame, prepared: Prepared, model: str) -> Floats | None:
@@ -53,19 +65,30 @@ def plan(
     cap: int | None,
     start: pl.DataFrame | None,
 ) -> list[Step]:
-    steps: list[Step] = []
     # Defaults stay out of the keys, so that a setting added later leaves stored fits standing.
     defaults = asdict(Settings())
     chosen = {name: value for name, value in asdict(settings).items() if value != defaults[name]}
-    for prepared in sessions:
-        for model in models:
-            before = steps[-len(models)] if settings.chain and len(steps) >= len(models) else None
-            content = [prepared.digest, model, chosen, before and before.key]
-            key = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
-            most = cap or default_cap(prepared.session.votes, settings.engine)
-            guess = None if start is None else _guess(start, prepared, model)
-            job = Job(prepared, model, settings, most, guess=guess)
-            steps.append(Step(job, before, key))
+
+    def step(some: tuple[Prepared, ...], model: str, before: Step | None = None) -> Step:
+        content = [*(each.digest for each in some), model, chosen, before and before.key]
+        if model in JOINT_MODELS:
+            content.append(
+                [[each.session.label for each in some], careers_of(some).owners.tolist()]
+            )
+        key = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
+        if model in NOMINATE_MODELS:
+            return Step(NominateJob(some, model, settings, cap or MOST_ROUNDS), None, key)
+        most = cap or default_cap(some[0].session.votes, settings.engine)
+        guess = None if start is None else _guess(start, some[0], model)
+        return Step(Job(some[0], model, settings, most, guess=guess), before, key)
+
+    steps = [step(tuple(sessions), model) for model in models if model in JOINT_MODELS]
+    latest: dict[str, Step] = {}
+    for prepared, model in product(sessions, models):
+        if model not in JOINT_MODELS:
+            steps.append(step((prepared,), model, latest.get(model)))
+            if settings.chain and model in STATIC_MODELS:
+                latest[model] = steps[-1]
     return steps
 
 
@@ -75,38 +98,51 @@ def outstanding(steps: list[Step], store: Store) -> list[Step]:
     return [
         step
         for step in steps
-        if (row := fits.get(step.slot)) is None
-        or (not row["converged"] and row["iterations"] < step.job.cap)
+        if any(
+            row is None or (not row["converged"] and row["iterations"] < step.job.cap)
+            for row in map(fits.get, step.slots)
+        )
     ]
 
 
-def _job(step: Step, store: Store) -> Job:
+def _job(step: Step, store: Store) -> Job | NominateJob:
     """The step's job, with what its stored predecessor hands on."""
-    if step.before is None:
+    if step.before is None or not isinstance(step.job, Job):
         return step.job
-    earlier, slot = step.before.job.prepared, step.before.slot
+    [earlier], [slot] = step.before.job.sessions, step.before.slots
     means = store.rows("ideal_points", slot)["mean"].to_numpy().reshape(earlier.sides.shape)
     anchored = np.array(store.fits()[slot]["anchored"])
     return replace(step.job, inheritance=inherit(earlier, means, anchored, step.job.prepared))
 
 
+def _timed(job: Job | NominateJob, spread: Spread, tell: Callable[[str], None]) -> list[Result]:
+    """A joint fit's seconds are shared evenly among its sessions."""
+    started = time.perf_counter()
+    results = job.run(spread, tell)
+    seconds = (time.perf_counter() - started) / len(results)
+    for result in results:
+        result.tables["fit"] = result.tables["fit"].with_columns(seconds=seconds)
+    return results
+
+
 def execute(due: list[Step], store: Store, pool: Workers, tracker: Tracker, unit: str) -> None:
     """Run each step once its predecessor has converged. Only this thread writes."""
     waiting = list(due)
-    running: dict[Future[Result], tuple[Step, str]] = {}
+    running: dict[Future[list[Result]], Step] = {}
     while True:
         converged = {slot for slot, row in store.fits().items() if row["converged"]}
-        for step in [s for s in waiting if s.before is None or s.before.slot in converged]:
+        for step in [s for s in waiting if s.before is None or s.before.slots[0] in converged]:
             waiting.remove(step)
-            name = f"{unit} {step.slot[0]}, {step.slot[1]}"
-            work = partial(_job(step, store).run, pool.spread, partial(tracker.tell, name))
-            running[pool.lead(work)] = step, name
+            tell = partial(tracker.tell, step.name(unit))
+            running[pool.lead(partial(_timed, _job(step, store), pool.spread, tell))] = step
         if not running:
             return
         for future in wait(running, return_when=FIRST_COMPLETED).done:
-            step, name = running.pop(future)
-            store.add(step.slot, step.key, future.result())
-            row = store.fits()[step.slot]
+            step = running.pop(future)
+            store.add(step.key, dict(zip(step.slots, future.result(), strict=True)))
+            row = store.fits()[step.slots[0]]
             outcome = "converged" if row["converged"] else "had not converged"
-            log.info("%s: %s after %s iterations.", name, outcome, f"{row['iterations']:,}")
-            tracker.finish(name)
+            log.info(
+                "%s: %s after %s iterations.", step.name(unit), outcome, f"{row['iterations']:,}"
+            )
+            tracker.finish(step.name(unit))

@@ -1,11 +1,7 @@
 """Fitting one model to one session."""
 
-import time
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-
-import numpy as np
 
 from nonsep.engines.interface import Engine, Spread, one_by_one
 from nonsep.engines.native.sampler import NativeSampler
@@ -14,8 +10,9 @@ from nonsep.model.convergence import CHAINS
 from nonsep.model.orientation import anchored
 from nonsep.model.specification import Specification, specify
 from nonsep.runs.chaining import Inheritance
+from nonsep.runs.posterior import tabulate
 from nonsep.runs.preparation import Prepared
-from nonsep.runs.results import Result, tabulate
+from nonsep.runs.results import Result
 from nonsep.runs.sampling import Sampled, sample
 from nonsep.runs.settings import Settings
 
@@ -47,6 +44,10 @@ class Job:
     guess: Floats | None = None
 
     @property
+    def sessions(self) -> tuple[Prepared, ...]:
+        return (self.prepared,)
+
+    @property
     def specification(self) -> Specification:
         return specify(
             self.prepared.sides,
@@ -59,10 +60,8 @@ class Job:
     def sample(
         self, spread: Spread = one_by_one, tell: Callable[[str], None] = lambda _: None
     ) -> Sampled:
-        """The seeds depend on the session and the model, and not on what else is being fitted."""
         session, specification = self.prepared.session, self.specification
-        stream = zlib.crc32(f"{session.label} {self.model}".encode())
-        seeds = np.random.SeedSequence([self.settings.seed, stream]).spawn(CHAINS)
+        seeds = self.settings.seeds(session.label, self.model, CHAINS)
         tell("warming up")
         sampler = engine(self.settings.engine)(
             session.votes, specification, seeds, spread, self.guess
@@ -71,12 +70,8 @@ class Job:
         guide = self.inheritance.positions if self.inheritance else None
         return sample(sampler, specification, self.cap, guide, tell)
 
-    def run(self, spread: Spread, tell: Callable[[str], None]) -> Result:
-        started = time.perf_counter()
+    def run(self, spread: Spread, tell: Callable[[str], None]) -> list[Result]:
         sampled, specification = self.sample(spread, tell), self.specification
         before = self.inheritance.anchored if self.inheritance else None
         anchors = anchored(sampled.oriented, specification, before)
-        result = tabulate(self.prepared.session, specification, sampled, anchors)
-        seconds = time.perf_counter() - started
-        result.tables["fit"] = result.tables["fit"].with_columns(seconds=seconds)
-        return result
+        return [tabulate(self.prepared.session, specification, sampled, anchors)]

@@ -1,17 +1,24 @@
 """The choices that a fit's results depend on."""
 
+import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Self
 
-from nonsep.data.containers import Pole
+import numpy as np
+
+from nonsep.data.containers import Label, Pole
 from nonsep.errors import NonsepError
+from nonsep.model.careers import SESSIONS_FOR_TREND
+from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.model.poles import describe, parse_pole
 from nonsep.model.specification import Priors
 from nonsep.runs.selection import Condition, iso_date
 
-MODELS = ("nonseparable", "separable")
+STATIC_MODELS = ("nonseparable", "separable")
+JOINT_MODELS = ("dwnominate",)
+MODELS = (*STATIC_MODELS, *NOMINATE_MODELS)
 ENGINES = ("native", "stan")
 _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
     "chain": (bool, "True or False"),
@@ -59,6 +66,8 @@ class Settings:
     minority: float = 0.025
     min_votes: int = 20
     priors: Priors = field(default_factory=Priors)
+    trend: int = 0
+    bootstrap: int = 0
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -82,6 +91,8 @@ class Settings:
         engine, *others = choose("engine", given["engine"], ENGINES)
         if others:
             raise NonsepError("A run has one engine. Fit with each into a folder of its own.")
+        if (trend := whole_number("trend", given["trend"], 0)) >= len(SESSIONS_FOR_TREND):
+            raise NonsepError(f"A trend's degree is 0, 1, 2 or 3, not {trend}.")
         priors = given["priors"]
         return cls(
             engine=engine,
@@ -97,7 +108,14 @@ class Settings:
             minority=float(given["minority"]),
             min_votes=whole_number("min_votes", given["min_votes"], 0),
             priors=priors if isinstance(priors, Priors) else Priors.of(priors),
+            trend=trend,
+            bootstrap=whole_number("bootstrap", given["bootstrap"], 2 if given["bootstrap"] else 0),
         )
+
+    def seeds(self, session: Label, model: str, count: int) -> list[np.random.SeedSequence]:
+        """They depend on the session and the model, and not on what else is being fitted."""
+        stream = zlib.crc32(f"{session} {model}".encode())
+        return np.random.SeedSequence([self.seed, stream]).spawn(count)
 
     @property
     def own_poles(self) -> tuple[Pole, ...]:

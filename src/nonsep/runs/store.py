@@ -124,14 +124,21 @@ class Store:
         for folder in set((self.path / "votes").glob("*/")) - used:
             shutil.rmtree(folder)
 
-    def add(self, slot: Slot, key: str, result: Result) -> None:
-        """Store a fit, in place of any that did not converge."""
-        if slot in self.fits():
-            self._drop([slot])
-        write_bytes(self.path / draws_file(*slot), result.posterior.to_netcdf(engine="h5netcdf"))
-        label = pl.DataFrame([slot], self._order.schema, orient="row")
+    def add(self, key: str, results: Mapping[Slot, Result]) -> None:
+        """Store a fit, of one session or several, in place of any that did not converge."""
+        if replaced := [slot for slot in results if slot in self.fits()]:
+            self._drop(replaced)
+        for slot, result in results.items():
+            if result.posterior is not None:
+                content = result.posterior.to_netcdf(engine="h5netcdf")
+                write_bytes(self.path / draws_file(*slot), content)
+        labels = pl.DataFrame(list(results), self._order.schema, orient="row").iter_slices(1)
+        labelled = list(zip(labels, results.values(), strict=True))
         for name in TABLES:
-            rows = label.join(result.tables[name], how="cross", maintain_order="right")
+            parts = [
+                a.join(b.tables[name], how="cross", maintain_order="right") for a, b in labelled
+            ]
+            rows = pl.concat(parts, how="diagonal_relaxed")
             rows = rows.with_columns(key=pl.lit(key)) if name == "fit" else rows
             both = pl.concat([self._tables.get(name, rows.clear()), rows], how="diagonal_relaxed")
             self._write(name, self._order.join(both, KEYS, maintain_order="left_right"))

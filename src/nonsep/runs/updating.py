@@ -52,7 +52,7 @@ def _moves(before: pl.DataFrame, after: pl.DataFrame) -> pl.DataFrame:
         after="after",
         change=change,
         in_sds=change / pl.col("sd"),
-    ).sort(pl.col("in_sds").abs(), descending=True, nulls_last=True)
+    ).sort(pl.col("in_sds", "change").abs(), descending=True, nulls_last=True)
 
 
 def update(

@@ -26,9 +26,12 @@ def _members(run: Run, label: Label) -> pl.DataFrame:
 def _points(run: Run, label: Label, model: str) -> pl.DataFrame:
     """Rank 1 is the lowest. Its interval comes from ranking the members in each draw."""
     points = run.ideal_points.filter(session=label, model=model)
-    theta = run.posterior(label, model).children["posterior"].dataset["theta"].values
-    ranks = theta.argsort(axis=2).argsort(axis=2) + 1
-    lower, upper = np.quantile(ranks, [0.025, 0.975], axis=(0, 1), method="inverted_cdf")
+    lower = upper = pl.lit(None, pl.Int64)
+    if run.sampled.filter(session=label, model=model).height:
+        theta = run.posterior(label, model).children["posterior"].dataset["theta"].values
+        ranks = theta.argsort(axis=2).argsort(axis=2) + 1
+        bounds = np.quantile(ranks, [0.025, 0.975], axis=(0, 1), method="inverted_cdf")
+        lower, upper = (pl.lit(pl.Series(bound.ravel())) for bound in bounds)
     members = _members(run, label)
     each = members[np.arange(members.height).repeat(run.settings.dims)]
     return pl.concat(
@@ -36,8 +39,8 @@ def _points(run: Run, label: Label, model: str) -> pl.DataFrame:
         how="horizontal",
     ).with_columns(
         rank=pl.col("mean").rank("ordinal").over("dim").cast(pl.Int64),
-        rank_lower=lower.ravel(),
-        rank_upper=upper.ravel(),
+        rank_lower=lower,
+        rank_upper=upper,
     )
 
 
@@ -57,7 +60,9 @@ def estimates(run: Run) -> dict[str, pl.DataFrame]:
 def joint_draws(run: Run, count: int) -> dict[str, pl.DataFrame]:
     """`count` evenly spaced draws of θ and of A. In one fit, a `draw` is the same in both."""
     points, weights = [], []
-    for label, model in run.fit.select(KEYS).rows():
+    if run.sampled.is_empty():
+        raise NonsepError("This run has only point estimates, and no posterior draws.")
+    for label, model in run.sampled.select(KEYS).rows():
         posterior = run.posterior(label, model).children["posterior"].dataset
         theta, a = (np.concatenate(posterior[name].values) for name in ("theta", "A"))
         if count > len(theta):

@@ -1,0 +1,53 @@
+"""What a stored fit says about each vote, whichever model made it."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nonsep.data.containers import Label
+from nonsep.model.compiled import Floats, Singles
+from nonsep.model.nominate import NOMINATE_MODELS, Nominate
+from nonsep.model.statistics import mean_predictor, probit_log_probabilities
+from nonsep.runs.run import Run
+
+
+def stored_draws(run: Run, session: Label, model: str) -> tuple[Singles, Singles]:
+    """θ, as (chain, draw, member, dim), and b with α, as (chain, draw, roll call, dim + 1)."""
+    posterior = run.posterior(session, model).children["posterior"].dataset
+    b = posterior["beta"].values @ posterior["A"].values.astype(np.float32)
+    return posterior["theta"].values, np.concatenate([b, posterior["alpha"].values[..., None]], -1)
+
+
+def _estimates(run: Run, session: Label, model: str) -> tuple[Floats, dict[str, float]]:
+    """A row for each roll call, and the `weights` table by parameter."""
+    items = run.roll_calls.filter(session=session, model=model)["mean"].to_numpy()
+    weights = run.weights.filter(session=session, model=model)["parameter", "mean"]
+    return items.reshape(run.panel[session].votes.shape[1], -1), dict(weights.rows())
+
+
+def nominate(run: Run, session: Label, model: str) -> Nominate:
+    (items, entries), dims = _estimates(run, session, model), run.settings.dims
+    weights = np.array([entries[f"w[{d + 1}]"] for d in range(dims)])
+    parts = run.means(session, model), items[:, :dims], items[:, dims:], weights, entries["beta"]
+    return Nominate(*parts, probit=model == "dwnominate")
+
+
+def cutting_planes(run: Run, session: Label, model: str) -> Floats:
+    """(J, D + 1): b and α from the tables' estimates. A yea is predicted where b'θ + α > 0."""
+    if model in NOMINATE_MODELS:
+        fit = nominate(run, session, model)
+        normals = -(fit.weights**2) * fit.spreads
+        planes = np.column_stack([normals, -(normals * fit.midpoints).sum(axis=1)])
+        return np.asarray(planes * fit.beta)
+    (items, entries), dims = _estimates(run, session, model), range(1, run.settings.dims + 1)
+    weights = [[entries.get(f"A[{min(d, e)},{max(d, e)}]", 0) for e in dims] for d in dims]
+    return np.column_stack([items[:, :-1] @ np.array(weights), items[:, -1]])
+
+
+def log_probabilities(run: Run, session: Label, model: str) -> NDArray[Any]:
+    """(N, J): of each vote cast, as the run's fit statistics take them."""
+    votes = run.panel[session].votes
+    if model in NOMINATE_MODELS:
+        return nominate(run, session, model).log_probabilities(votes)
+    return probit_log_probabilities(votes, mean_predictor(*stored_draws(run, session, model)))

@@ -1,0 +1,62 @@
+"""What each model needs of the sessions and the settings. All is checked before any is fitted."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from nonsep.errors import NonsepError
+from nonsep.model.careers import SESSIONS_FOR_TREND
+from nonsep.model.nominate import NOMINATE_MODELS
+from nonsep.model.poles import listing
+from nonsep.runs.joint import careers_of, require_links
+from nonsep.runs.preparation import Prepared
+from nonsep.runs.settings import JOINT_MODELS, STATIC_MODELS, Settings
+
+_MOST_NOMINATE_DIMS = 10
+# Settings that only some models use.
+_USERS = {"trend": ("dwnominate",), "bootstrap": NOMINATE_MODELS, "engine": STATIC_MODELS}
+
+log = logging.getLogger("nonsep")
+
+
+def default_models(prepared: Sequence[Prepared], unit: str) -> tuple[str, ...]:
+    """Both models where they differ and the poles allow it, and otherwise the separable one."""
+    if lack := lack_of_poles(prepared, unit):
+        log.warning("Only the separable model is fitted. %s", lack)
+    return ("separable",) if lack or prepared[0].sides.shape[1] == 1 else STATIC_MODELS
+
+
+def lack_of_poles(prepared: Sequence[Prepared], unit: str) -> str | None:
+    """Why the non-separable model cannot be fitted, if it cannot."""
+    for each in prepared:
+        bare = np.flatnonzero(np.ptp(each.sides, axis=0) == 0) + 1
+        if len(bare) and each.sides.shape[1] > 1:
+            return (
+                f"The non-separable model needs poles on every dimension, and in {unit} "
+                f"{each.session.label} none divide the members on dimension {listing(bare)}. Give "
+                f"them as --low {bare[0]}:COLUMN=VALUE --high {bare[0]}:COLUMN=VALUE."
+            )
+    return None
+
+
+def require(
+    prepared: Sequence[Prepared], models: Sequence[str], settings: Settings, unit: str
+) -> None:
+    if "nonseparable" in models and (lack := lack_of_poles(prepared, unit)):
+        raise NonsepError(lack)
+    for name, users in _USERS.items():
+        if getattr(settings, name) != getattr(Settings, name) and set(users).isdisjoint(models):
+            option = name.replace("_", "-")
+            raise NonsepError(f"--{option} is for --model {' or '.join(users)}. Leave it out.")
+    if settings.dims > _MOST_NOMINATE_DIMS and not set(NOMINATE_MODELS).isdisjoint(models):
+        raise NonsepError(f"NOMINATE takes {_MOST_NOMINATE_DIMS} dimensions at most.")
+    for model in JOINT_MODELS:
+        if model in models:
+            require_links(prepared, model, unit)
+    needed = SESSIONS_FOR_TREND[settings.trend]
+    if settings.trend and (longest := careers_of(prepared).lengths.max()) < needed:
+        raise NonsepError(
+            f"A trend of degree {settings.trend} needs a career of {needed} sessions, and the "
+            f"longest here has {longest}. Lower --trend, or add sessions."
+        )
