@@ -4,12 +4,19 @@ from dataclasses import replace
 
 import pytest
 
-from nonsep.analysis.calibration import NARROW, least_p_value, ranks, small_specification
+from nonsep.analysis.calibration import (
+    NARROW,
+    dynamic_ranks,
+    least_p_value,
+    ranks,
+    small_dynamics,
+    small_specification,
+)
 from nonsep.model.specification import Priors
 
 pytestmark = pytest.mark.slow
 
-REPLICATES, ROLL_CALLS, EVERY = 100, 15, 8
+REPLICATES, ROLL_CALLS, GAPS = 100, 15, [8]
 # Seeded, but another processor rounds differently and so draws other ranks.
 SIGNIFICANCE = 0.001
 
@@ -26,12 +33,28 @@ SIGNIFICANCE = 0.001
 )
 def test_the_truth_ranks_uniformly_among_the_draws(dims, separable, residual, priors):
     model = small_specification(12, dims, separable=separable, residual=residual, priors=priors)
-    name, p = least_p_value([ranks(model, ROLL_CALLS, EVERY, seed) for seed in range(REPLICATES)])
+    name, p = least_p_value([ranks(model, ROLL_CALLS, GAPS, seed) for seed in range(REPLICATES)])
     assert p > SIGNIFICANCE, name
 
 
 def test_a_wrong_prior_is_caught():
     model = small_specification(12, 2, separable=False, residual=False)
     truth = replace(model, priors=replace(NARROW, salience=0.5))
-    replicates = [ranks(model, ROLL_CALLS, EVERY, seed, truth) for seed in range(REPLICATES)]
+    replicates = [ranks(model, ROLL_CALLS, GAPS, seed, truth) for seed in range(REPLICATES)]
+    assert least_p_value(replicates)[1] < SIGNIFICANCE
+
+
+@pytest.mark.parametrize(
+    ("dims", "options"),
+    [(1, {"separable": True, "omega": 0.5, "shared": True}), (2, {"separable": False})],
+)
+def test_the_dynamic_model(dims, options):
+    model = small_dynamics(dims, **options)
+    name, p = least_p_value([dynamic_ranks(model, GAPS, seed) for seed in range(REPLICATES)])
+    assert p > SIGNIFICANCE, name
+
+
+def test_a_wrong_step_size_is_caught():
+    model, truth = (small_dynamics(1, separable=True, omega=omega) for omega in (0.3, 1.0))
+    replicates = [dynamic_ranks(model, GAPS, seed, truth) for seed in range(REPLICATES)]
     assert least_p_value(replicates)[1] < SIGNIFICANCE

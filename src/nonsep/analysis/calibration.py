@@ -4,21 +4,29 @@ Parameters drawn from the prior, with votes drawn from them, are a draw from the
 those votes. So their ranks among an exact sampler's draws are uniform (Talts and others, 2018).
 """
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 from scipy import stats
 
 from nonsep.data.containers import Votes
-from nonsep.engines.native.sampler import NativeSampler
+from nonsep.engines.dynamic.sampler import dynamic_sampler
+from nonsep.engines.interface import Sampler
+from nonsep.engines.native.sampler import native_sampler
+from nonsep.model.careers import Careers
 from nonsep.model.compiled import Floats
 from nonsep.model.diagnostics import summarise
+from nonsep.model.dynamic import Dynamics, JointDraws
 from nonsep.model.scale import symmetric_root
-from nonsep.model.simulation import draw_from_prior, draw_votes
-from nonsep.model.specification import Draws, Priors, Specification, specify
+from nonsep.model.simulation import draw_dynamic, draw_from_prior, draw_votes
+from nonsep.model.specification import RESIDUAL, Draws, Priors, Specification, specify
 from nonsep.model.statistics import probit_log_probabilities
 
 NARROW = Priors(salience=1, difficulty=1, intercept=0.5, pole=1, residual=1, covariate=0.5)
 
-_DRAWS, _LEAST_ESS, _DOUBLINGS = 50, 20, 5
+_DRAWS, _LEAST_ESS = 50, 20
 
 
 def small_specification(
@@ -55,32 +63,82 @@ def _watched(draws: Draws, votes: Votes, specification: Specification) -> dict[s
     return found
 
 
-def ranks(
-    specification: Specification,
-    roll_calls: int,
-    every: int,
-    seed: int,
-    truth_from: Specification | None = None,
+def _ranks(
+    rng: np.random.Generator,
+    sampler: Sampler,
+    watch: Callable[[Draws], dict[str, Floats]],
+    truth: Draws,
+    gaps: Sequence[int],
 ) -> dict[str, float]:
-    """The ranks of one simulated truth among draws `every` iterations apart, spread over (0, 1).
-
-    Ranks among correlated draws pile up at both ends, so the gap is doubled while they are
-    correlated. `truth_from` simulates from another model than the one fitted, to be caught.
-    """
-    rng = np.random.default_rng([seed, 0])
-    truth = draw_from_prior(rng, truth_from or specification, roll_calls)
-    votes = draw_votes(rng, truth.positions[0, 0], truth.items[0, 0], absence=0.1)
-    sampler = NativeSampler(votes, specification, [np.random.SeedSequence([seed, 1])])
-    sampler.extend(5, every)
-    for doubling in range(_DOUBLINGS + 1):
-        drawn = _watched(sampler.extend(_DRAWS, every << doubling), votes, specification)
+    """Ranks among correlated draws pile up at both ends, so the next gap is tried while they are."""
+    sampler.extend(5, gaps[0])
+    for gap in gaps:
+        drawn = watch(sampler.extend(_DRAWS, gap))
         slowest = [values for name, values in drawn.items() if name.startswith(("log", "A"))]
         if summarise(np.column_stack(slowest)[None]).ess_bulk.min() >= _LEAST_ESS:
             break
     return {
         name: float(((drawn[name] < true).sum() + rng.random()) / (_DRAWS + 1))
-        for name, true in _watched(truth, votes, specification).items()
+        for name, true in watch(truth).items()
     }
+
+
+def _votes(rng: np.random.Generator, truth: Draws) -> Votes:
+    return draw_votes(rng, truth.positions[0, 0], truth.items[0, 0], absence=0.1)
+
+
+def ranks(
+    specification: Specification,
+    roll_calls: int,
+    gaps: Sequence[int],
+    seed: int,
+    truth_from: Specification | None = None,
+) -> dict[str, float]:
+    """The ranks of one simulated truth among the draws, spread over (0, 1).
+
+    The draws are the first of the `gaps` apart, in iterations, that leaves them nearly independent.
+    `truth_from` simulates from another model than the one fitted, which should be caught.
+    """
+    rng = np.random.default_rng([seed, 0])
+    truth = draw_from_prior(rng, truth_from or specification, roll_calls)
+    votes = _votes(rng, truth)
+    sampler = native_sampler(votes, specification, [np.random.SeedSequence([seed, 1])])
+    return _ranks(rng, sampler, lambda draws: _watched(draws, votes, specification), truth, gaps)
+
+
+def small_dynamics(dims: int, *, separable: bool, **options: Any) -> Dynamics:
+    """Three sessions of eight members, with a gap in a career, and members who sit once."""
+    owners = np.array([*range(8), *range(2, 10), 0, *range(4, 9), 10, 11])
+    careers = Careers((np.zeros((8, 10), np.int8),) * 3, owners)
+    pooled = small_specification(len(owners), dims, separable=separable, residual=True)
+    pooled.design[:, RESIDUAL] = 0
+    return Dynamics(careers, pooled, np.arange(3), **options)
+
+
+def dynamic_ranks(
+    model: Dynamics, gaps: Sequence[int], seed: int, truth_from: Dynamics | None = None
+) -> dict[str, float]:
+    """As `ranks`, for the first and the last session, for ω, and for one member's move."""
+    rng = np.random.default_rng([seed, 0])
+    truth = draw_dynamic(rng, truth_from or model)
+    votes = tuple(_votes(rng, model.draws_of(truth, t)) for t in range(len(model.times)))
+    model = replace(model, careers=replace(model.careers, votes=votes))
+    seat = int(model.gaps.argmax())
+
+    def watch(draws: Draws) -> dict[str, Floats]:
+        assert isinstance(draws, JointDraws)
+        found = {}
+        for t, when in ((0, "first"), (-1, "last")):
+            own = _watched(model.draws_of(draws, t), votes[t], model.pooled)
+            found |= {f"{name}, {when}": values for name, values in own.items()}
+        moves = draws.positions[0, :, seat] - draws.positions[0, :, model.previous[seat]]
+        for d in range(model.pooled.dims):
+            found[f"move[{d + 1}]"] = moves[:, d].astype(float)
+            found |= {} if model.omega else {f"omega[{d + 1}]": draws.omega[0, :, d]}
+        return found
+
+    sampler = dynamic_sampler(model, [np.random.SeedSequence([seed, 1])])
+    return _ranks(rng, sampler, watch, truth, gaps)
 
 
 def least_p_value(replicates: list[dict[str, float]]) -> tuple[str, float]:

@@ -6,11 +6,14 @@ import numpy as np
 
 from nonsep.data.containers import Votes
 from nonsep.engines.blocks import at_rest, drift, kick
+from nonsep.model.alignment import affine
 from nonsep.model.compiled import Floats, Singles, kernel
 from nonsep.model.probit import curvature, log_likelihood, pad, score
 
 _SPARE_VECTORS = 2
 _SCOUTING_STEPS, _FINISHING_STEPS = 8, 8
+# A mode is polished until so many steps move the positions by less than this, in root mean square.
+_POLISHING_STEPS, _LEAST_MOVE = 4, 0.002
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +49,7 @@ def _newton_step(values: Singles, force: Singles, precision: Floats, bend: Singl
     drift(blocks, 1.0)
 
 
-def _whitened(positions: Floats, items: Floats) -> tuple[Floats, Floats]:
+def whitened(positions: Floats, items: Floats) -> tuple[Floats, Floats]:
     """The same probabilities, from positions that are uncorrelated with unit variance."""
     centred = positions - positions.mean(axis=1, keepdims=True)
     spread = centred @ centred.T / positions.shape[1] + 1e-6 * np.eye(len(positions))
@@ -56,19 +59,24 @@ def _whitened(positions: Floats, items: Floats) -> tuple[Floats, Floats]:
     )
 
 
-def _climb(votes: Votes, positions: Floats, items: Floats, steps: int) -> Mode:
-    """Update the items and the positions in turn, under priors that keep both finite."""
+def _climb(votes: Votes, positions: Floats, items: Floats, steps: int, held: bool = False) -> Mode:
+    """Update the items and the positions in turn, under priors that keep both finite.
+
+    If the positions are `held`, they stay in their frame too.
+    """
     (dims, members), roll_calls = positions.shape, items.shape[1]
     for _ in range(steps):
-        positions, items = _whitened(positions, items)
+        positions, items = (positions, items) if held else whitened(positions, items)
         precision = np.append(1 / (1 + np.mean(items[:-1] ** 2, axis=1)), 1.0)
         both = pad(positions), pad(items)
         forces = np.zeros_like(both[0]), np.zeros_like(both[1])
-        for side, prior in ((1, precision), (0, np.ones(dims))):
+        for side, prior in ((1, precision), (0, np.ones(dims)))[: 2 - held]:
             score(votes, *both, *forces)
             _newton_step(both[side], forces[side], prior, curvature(votes, *both)[side])
         positions, items = both[0][:, :members].astype(float), both[1][:, :roll_calls].astype(float)
-    return Mode(*_whitened(positions, items), log_likelihood(votes, *both))
+    return Mode(
+        *((positions, items) if held else whitened(positions, items)), log_likelihood(votes, *both)
+    )
 
 
 def find_mode(votes: Votes, dims: int, guess: Floats | None = None) -> Mode:
@@ -86,3 +94,20 @@ def find_mode(votes: Votes, dims: int, guess: Floats | None = None) -> Mode:
     scouts = [_climb(padded, start, blank, _SCOUTING_STEPS) for start in starts]
     best = max(scouts, key=lambda mode: mode.log_likelihood)
     return _climb(padded, best.positions, best.items, _FINISHING_STEPS)
+
+
+def items_at(votes: Votes, positions: Floats) -> Floats:
+    """(D + 1, J): the roll calls that suit (D, N) `positions`."""
+    blank = np.zeros((len(positions) + 1, votes.shape[1]))
+    return _climb(pad(votes, np.int8), positions, blank, _SCOUTING_STEPS, held=True).items
+
+
+def polished(votes: Votes, mode: Mode, cap: int) -> tuple[Mode, int, bool]:
+    """Climb on until the positions stand still. Also returns the steps, and whether they do."""
+    padded = pad(votes, np.int8)
+    for steps in range(_POLISHING_STEPS, cap + _POLISHING_STEPS, _POLISHING_STEPS):
+        before, mode = mode, _climb(padded, mode.positions, mode.items, _POLISHING_STEPS)
+        moved = affine(before.positions.T, mode.positions.T) - mode.positions.T
+        if np.sqrt(np.mean(moved**2)) < _LEAST_MOVE:
+            return mode, steps, True
+    return mode, steps, False

@@ -1,9 +1,11 @@
 """The rule by which a session has converged."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from nonsep.model.compiled import Floats
 from nonsep.model.diagnostics import Summary, summarise
 from nonsep.model.orientation import Oriented
 from nonsep.model.quantities import weight_entries
@@ -25,17 +27,23 @@ class Verdict:
     positions: Summary
 
 
-def judge(oriented: Oriented, specification: Specification) -> Verdict:
+def judge(
+    oriented: Oriented,
+    specification: Specification,
+    weights: Sequence[Floats] = (),
+    more: Mapping[str, Floats] | None = None,
+) -> Verdict:
     """Check A, the coefficients, every ideal point, and that the chains agree on orientations.
 
     Among dimensions without poles the axes may be arbitrary, so A's eigenvalues stand in for it.
+    A model with several As gives their `weights`, and may give `more` draws to hold to A's rule.
     """
-    restated = oriented.restated
-    weights, poled = restated.weights(), specification.present[:, POLE]
-    entries = weight_entries(weights, specification.separable)
-    free = np.flatnonzero(~poled)
-    saliences = [entry.values for entry in entries if poled[entry.dims[0]]]
-    saliences += list(np.moveaxis(np.linalg.eigvalsh(weights[..., free[:, None], free]), -1, 0))
+    restated, poled = oriented.restated, specification.present[:, POLE]
+    free, saliences = np.flatnonzero(~poled), []
+    for each in weights or [restated.weights()]:
+        entries = weight_entries(each, specification.separable)
+        saliences += [entry.values for entry in entries if poled[entry.dims[0]]]
+        saliences += list(np.moveaxis(np.linalg.eigvalsh(each[..., free[:, None], free]), -1, 0))
     positions = summarise(restated.positions())
     checks = (
         ("A", summarise(np.stack(saliences, axis=-1)), MOST_R_HAT),
@@ -44,6 +52,7 @@ def judge(oriented: Oriented, specification: Specification) -> Verdict:
             summarise(restated.coefficients()[..., specification.present]),
             MOST_R_HAT,
         ),
+        *((name, summarise(draws), MOST_R_HAT) for name, draws in (more or {}).items()),
         ("an ideal point", positions, MOST_R_HAT_OF_POSITIONS),
     )
     problems, sizes, ratios = [], [], []

@@ -38,7 +38,9 @@ def derived(restated: Restatement, specification: Specification) -> list[Quantit
     dims = range(specification.dims)
     saliences = np.diagonal(weights, axis1=-2, axis2=-1)
     trace = saliences.sum(axis=-1)
-    correlation = positions.mT @ positions / (positions.shape[-2] - 1)
+    positions -= positions.mean(axis=-2, keepdims=True)
+    positions /= np.linalg.norm(positions, axis=-2, keepdims=True)
+    correlation = positions.mT @ positions
     coefficients, noise = restated.coefficients(), (restated.linear**2).sum(axis=-1)
 
     found = weight_entries(weights, specification.separable)

@@ -1,6 +1,5 @@
 """One Markov chain: its iteration, and the record that carries it from call to call."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,18 +8,13 @@ import numpy as np
 from nonsep.engines.native.frame import frame_move, shift
 from nonsep.engines.native.hamiltonian import Metric, hamiltonian_move
 from nonsep.engines.native.interweave import loose_move
+from nonsep.engines.native.paths import next_path, retuned_step
 from nonsep.engines.native.salience import redraw_covariance
 from nonsep.engines.native.state import State, Target, padded
-from nonsep.engines.small import paste
+from nonsep.engines.small import cross, paste
 from nonsep.model.compiled import Floats, Integers, Singles, kernel
 from nonsep.model.probit import log_likelihood
 from nonsep.model.specification import Draws
-
-_ACCEPTANCE = 0.88
-_MOST_STEPS = 100
-# Long and short paths take turns. A long one carries the slow directions, but takes a typical
-# member to their mirror image, as far out as before. A short one, a quarter turn, changes that.
-_PATHS = ((3.5, 5.0), (1.3, 2.1))
 
 
 class Tuning(NamedTuple):
@@ -70,7 +64,10 @@ def reframe(
     rng: np.random.Generator, target: Target, state: State, tuning: Tuning, rate: float
 ) -> None:
     """The moves that leave every vote's probability as it is."""
-    redraw_covariance(rng, target, state)
+    squares, roll_calls = cross(state.items[:-1], state.items[:-1]), state.items.shape[1]
+    redraw_covariance(
+        rng, state.covariance, squares, roll_calls, target.separable, target.salience_scale
+    )
     shift(rng, target, state)
     frame_move(rng, target, state, tuning.frame_steps, tuning.frame_widths, tuning.sweeps, rate)
 
@@ -92,14 +89,11 @@ def _iterate(
     )
     for draw in range(len(kept[0])):
         for iteration in range(draw * every, (draw + 1) * every):
-            least, most = _PATHS[iteration % 2]
-            length, step = least + (most - least) * rng.random(), tuning.step[0]
-            steps = max(1, min(round(length / step), _MOST_STEPS))
-            step *= 0.85 + 0.3 * rng.random()
+            step, steps = next_path(rng, iteration, tuning.step[0])
             likelihood, acceptance = hamiltonian_move(
                 rng, target, state, metric, likelihood, step, steps
             )
-            tuning.step[0] *= math.exp(rate * (acceptance - _ACCEPTANCE))
+            tuning.step[0] = retuned_step(tuning.step[0], acceptance, rate)
             likelihood = loose_move(
                 rng, target, state, likelihood, tuning.loose_steps, tuning.loose_widths, 2 * rate
             )

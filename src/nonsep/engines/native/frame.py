@@ -13,13 +13,22 @@ import math
 
 import numpy as np
 
+from nonsep.engines.native.layers import (
+    COVARIANCE,
+    DEVIATES,
+    MAP,
+    SQUARES,
+    VALUES,
+    VECTORS,
+    compose,
+    layers_of,
+)
 from nonsep.engines.native.metropolis import accept, jump, retuned
 from nonsep.engines.native.salience import log_prior
 from nonsep.engines.native.state import State, Target
 from nonsep.engines.small import (
     cholesky,
     cross,
-    identity,
     inverse,
     paste,
     product,
@@ -31,10 +40,6 @@ from nonsep.model.specification import INTERCEPT, POLE, RESIDUAL, Specification
 # A turn is a small rotation and a spin any rotation. A flip reverses one dimension, and a mirror
 # reflects in any line. The kinds from _TURN on move two dimensions.
 _DEVIATE, _SHEAR, _STRETCH, _FLIP, _TURN, _SPIN, _MIRROR = range(7)
-
-# A point of the inner walk is one array, in these layers of (D + 1, D + 1): T, the items'
-# cross-product, Σ, and each dimension's two deviates. The last two layers are scratch.
-_MAP, _SQUARES, _COVARIANCE, _DEVIATES, _VALUES, _VECTORS = range(6)
 
 
 def frame_steps(specification: Specification) -> Integers:
@@ -77,7 +82,7 @@ def _centre(factors: Floats, point: Floats, coefficients: Floats, d: int, k: int
     for row in range(k + 1, terms):
         value -= factors[d, row, k] * coefficients[d, row]
     for row in range(max(k, terms), factors.shape[1]):
-        value += factors[d, row, k] * point[_MAP, d, row - terms]
+        value += factors[d, row, k] * point[MAP, d, row - terms]
     return value
 
 
@@ -98,7 +103,7 @@ def _log_regression(factors: Floats, point: Floats, coefficients: Floats, d: int
         gap = _centre(factors, point, coefficients, d, k)
         if k < terms:
             mode, spread = _log_normal(gap)
-            value = mode * math.exp(spread * point[_DEVIATES, d, k - terms - RESIDUAL])
+            value = mode * math.exp(spread * point[DEVIATES, d, k - terms - RESIDUAL])
             coefficients[d, k] = value / factors[d, k, k]
             jacobian *= value * spread
             gap -= value
@@ -113,31 +118,10 @@ def _log_items(point: Floats, separable: bool, salience: float) -> float:
     result = 0.0
     for d in range(dims):
         if separable:
-            result -= point[_SQUARES, d, d] / (2 * point[_COVARIANCE, d, d])
+            result -= point[SQUARES, d, d] / (2 * point[COVARIANCE, d, d])
         for e in range(dims):
-            point[_VALUES, d, e] = point[_COVARIANCE, d, e]
-    return float(result + log_prior(point[_VALUES], point[_VECTORS], dims, separable, salience))
-
-
-@helper
-def _compose(
-    point: Floats, d: int, e: int, matrix: tuple[float, float, float, float], layers: int
-) -> None:
-    """Map coordinates d and e of (θ, 1) by a 2 × 2 `matrix`. The first `layers` follow."""
-    dd, de, ed, ee = matrix
-    size = point.shape[1]
-    for k in range(size):
-        x, y = point[_MAP, d, k], point[_MAP, e, k]
-        point[_MAP, d, k], point[_MAP, e, k] = dd * x + de * y, ed * x + ee * y
-    determinant = dd * ee - de * ed
-    dd, de, ed, ee = ee / determinant, -ed / determinant, -de / determinant, dd / determinant
-    for layer in range(_SQUARES, layers):
-        for k in range(size):
-            x, y = point[layer, d, k], point[layer, e, k]
-            point[layer, d, k], point[layer, e, k] = dd * x + de * y, ed * x + ee * y
-        for k in range(size):
-            x, y = point[layer, k, d], point[layer, k, e]
-            point[layer, k, d], point[layer, k, e] = dd * x + de * y, ed * x + ee * y
+            point[VALUES, d, e] = point[COVARIANCE, d, e]
+    return float(result + log_prior(point[VALUES], point[VECTORS], dims, separable, salience))
 
 
 @helper
@@ -148,14 +132,14 @@ def _unexplained(factors: Floats, point: Floats, d: int) -> float:
     for k in range(size):
         value = 0.0
         for row in range(k, size):
-            value += factors[d, terms + row, terms + k] * point[_MAP, d, row]
+            value += factors[d, terms + row, terms + k] * point[MAP, d, row]
         squares += value * value
     return squares
 
 
 @helper
 def _stretch(point: Floats, d: int, size: float) -> float:
-    _compose(point, d, point.shape[1] - 1, (math.exp(size), 0.0, 0.0, 1.0), _DEVIATES)
+    compose(point, d, point.shape[1] - 1, (math.exp(size), 0.0, 0.0, 1.0), DEVIATES)
     return size
 
 
@@ -167,22 +151,22 @@ def _propose(
 
     Σ follows the map, but for a separable Σ, which only stretches.
     """
-    layers = _COVARIANCE if separable else _DEVIATES
+    layers = COVARIANCE if separable else DEVIATES
     if kind == _DEVIATE:
-        point[_DEVIATES, d, e] += size
+        point[DEVIATES, d, e] += size
     elif kind == _STRETCH:
         return _stretch(point, d, size)
     elif kind < _TURN:
         matrix = (1.0, size, 0.0, 1.0) if kind == _SHEAR else (-1.0, 0.0, 0.0, 1.0)
-        _compose(point, d, e, matrix, layers)
+        compose(point, d, e, matrix, layers)
     else:
         # The separable model turns β rather than θ, which keeps b uncorrelated. Each dimension is
         # then stretched back to its residual spread, or no far turn would ever be accepted.
         before = _unexplained(factors, point, d), _unexplained(factors, point, e)
-        ratio = point[_COVARIANCE, e, e] / point[_COVARIANCE, d, d] if separable else 1.0
+        ratio = point[COVARIANCE, e, e] / point[COVARIANCE, d, d] if separable else 1.0
         cosine, sine, ratio = math.cos(size), math.sin(size), math.sqrt(ratio)
         hand = -1.0 if kind == _MIRROR else 1.0
-        _compose(point, d, e, (cosine, -sine * ratio, hand * sine / ratio, hand * cosine), layers)
+        compose(point, d, e, (cosine, -sine * ratio, hand * sine / ratio, hand * cosine), layers)
         if separable:
             first = _stretch(point, d, math.log(before[0] / _unexplained(factors, point, d)) / 2)
             return first + _stretch(
@@ -195,15 +179,12 @@ def _propose(
 def _begin(state: State, factors: Floats) -> Floats:
     """The point of the inner walk at which T is the identity."""
     dims, terms = state.coefficients.shape
-    point = np.zeros((6, dims + 1, dims + 1))
-    paste(point[_MAP], identity(dims + 1))
-    paste(point[_SQUARES], cross(state.items, state.items))
-    paste(point[_COVARIANCE], state.covariance)
+    point = layers_of(state.items, state.covariance)
     for d in range(dims):
         for k in (terms + RESIDUAL, terms + POLE):
             mode, spread = _log_normal(_centre(factors, point, state.coefficients, d, k))
             value = state.coefficients[d, k] * factors[d, k, k]
-            point[_DEVIATES, d, k - terms - RESIDUAL] = math.log(value / mode) / spread
+            point[DEVIATES, d, k - terms - RESIDUAL] = math.log(value / mode) / spread
     return point
 
 
@@ -216,9 +197,9 @@ def _finish(rng: np.random.Generator, state: State, factors: Floats, point: Floa
         for k in range(terms + RESIDUAL - 1, -1, -1):
             value = _centre(factors, point, state.coefficients, d, k) + rng.standard_normal()
             state.coefficients[d, k] = value / factors[d, k, k]
-    paste(state.positions, product(point[_MAP], state.positions))
-    paste(state.items, product(transposed(inverse(point[_MAP])), state.items))
-    paste(state.covariance, point[_COVARIANCE])
+    paste(state.positions, product(point[MAP], state.positions))
+    paste(state.items, product(transposed(inverse(point[MAP])), state.items))
+    paste(state.covariance, point[COVARIANCE])
 
 
 @helper
@@ -274,7 +255,7 @@ def frame_move(
         for k in range(len(steps)):
             kind, d, e = steps[k, 0], steps[k, 1], steps[k, 2]
             size = 2 * math.pi * rng.random() if kind > _TURN else jump(rng, widths[k])
-            for n in range(_VALUES * (dims + 1) ** 2):
+            for n in range(VALUES * (dims + 1) ** 2):
                 trial.flat[n] = point.flat[n]
             stretched = _propose(factors, trial, kind, d, e, size, separable)
             other = e if kind >= _TURN else d

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nonsep.engines.blocks import Blocks, at_rest, drift, energy, kick, launch, restated
+from nonsep.engines.native.paths import kick_share
 from nonsep.engines.native.state import State, Target, padded
 from nonsep.engines.small import (
     cross,
@@ -32,9 +33,6 @@ _BLUR = 0.5
 # θ has a prior spread of at least 1 in every direction. A regression that finds much less has met
 # a dimension that the votes barely pin down, which no reference predicts.
 _LEAST_SPREAD = 0.7
-# A step is kick, drift, kick, drift, kick. Two leapfrog steps would give each outer kick a quarter
-# of the time. This share nearly cancels the leading error in energy, at the same cost.
-_OUTER_KICK = 0.195
 
 
 class Metric(NamedTuple):
@@ -159,9 +157,8 @@ def hamiltonian_move(
         tethered = _tether(members, metric.reference, sighting)
         if stage == 0:
             before += tethered
-        outer = _OUTER_KICK * (2 if 0 < stage < 2 * steps else 1)
         for blocks in (members, items):
-            kick(blocks, step * (1 - 2 * _OUTER_KICK if stage % 2 else outer))
+            kick(blocks, step * kick_share(stage, steps))
             if stage < 2 * steps:
                 drift(blocks, step / 2)
     proposed = log_likelihood(target.votes, members.values, items.values)

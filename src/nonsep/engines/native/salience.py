@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from nonsep.engines.native.metropolis import accept
-from nonsep.engines.native.state import State, Target
 from nonsep.engines.small import cholesky, cross, diagonalise, inverse, paste
 from nonsep.model.compiled import Floats, helper
 
@@ -36,30 +35,41 @@ def log_prior(matrix: Floats, vectors: Floats, dims: int, separable: bool, scale
 
 
 @helper
-def _log_weight(target: Target, covariance: Floats) -> float:
+def _log_weight(covariance: Floats, separable: bool, scale: float) -> float:
     """The prior of Σ over the conjugate prior det(Σ)^(−(D+1)/2) that stands in for it."""
     dims = len(covariance)
     values, vectors = covariance.copy(), np.empty((dims, dims))
-    weight = log_prior(values, vectors, dims, target.separable, target.salience_scale)
+    weight = log_prior(values, vectors, dims, separable, scale)
     for d in range(dims):
-        weight += math.log(values[d, d]) * (1 if target.separable else (dims + 1) / 2)
+        weight += math.log(values[d, d]) * (1 if separable else (dims + 1) / 2)
     return weight
 
 
 @helper
-def redraw_covariance(rng: np.random.Generator, target: Target, state: State) -> None:
-    """Propose Σ from the inverse Wishart that the stand-in prior gives, and correct for it."""
-    dims, roll_calls = len(state.covariance), state.items.shape[1]
-    squares = cross(state.items[:-1], state.items[:-1])
+def redraw_covariance(
+    rng: np.random.Generator,
+    covariance: Floats,
+    squares: Floats,
+    roll_calls: int,
+    separable: bool,
+    scale: float,
+) -> None:
+    """Propose Σ from the inverse Wishart that the stand-in prior gives, and correct for it.
+
+    `squares` is the sum of bb' over the `roll_calls`.
+    """
+    dims = len(covariance)
     bartlett = np.zeros((dims, dims))
     for d in range(dims):
-        bartlett[d, d] = math.sqrt(rng.chisquare(roll_calls - (0 if target.separable else d)))
+        bartlett[d, d] = math.sqrt(rng.chisquare(roll_calls - (0 if separable else d)))
         for e in range(d):
-            if target.separable:
+            if separable:
                 squares[d, e] = squares[e, d] = 0.0
             else:
                 bartlett[d, e] = rng.standard_normal()
     root = cross(cholesky(squares), inverse(bartlett))
     proposal = cross(root, root)
-    if accept(rng, _log_weight(target, proposal) - _log_weight(target, state.covariance)):
-        paste(state.covariance, proposal)
+    if accept(
+        rng, _log_weight(proposal, separable, scale) - _log_weight(covariance, separable, scale)
+    ):
+        paste(covariance, proposal)

@@ -6,10 +6,10 @@ from nonsep.engines.mode import Mode
 from nonsep.engines.native.chain import Tuning, reframe
 from nonsep.engines.native.frame import frame_steps
 from nonsep.engines.native.interweave import loose_steps
+from nonsep.engines.native.paths import FIRST_STEP
 from nonsep.engines.native.state import State, Target
 from nonsep.model.specification import Specification
 
-_FIRST_STEP = 0.3
 _FRAME_STEPS = 60
 _FRAME_STARTS = 8
 
@@ -17,7 +17,7 @@ _FRAME_STARTS = 8
 def first_tuning(spec: Specification) -> Tuning:
     steps = frame_steps(spec)
     return Tuning(
-        np.array([_FIRST_STEP]),
+        np.array([FIRST_STEP]),
         steps,
         np.full(len(steps), 0.2),
         max(1, _FRAME_STEPS // len(steps)),

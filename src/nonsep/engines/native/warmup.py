@@ -1,21 +1,24 @@
 """From a mode to a tuned chain in the body of the posterior."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
+from nonsep.data.containers import Votes
 from nonsep.engines.mode import Mode
 from nonsep.engines.native.chain import Chain
 from nonsep.engines.native.hamiltonian import Metric, frame_of
 from nonsep.engines.native.interweave import loose_steps
 from nonsep.engines.native.start import find_frame, first_tuning
 from nonsep.engines.native.state import Target
-from nonsep.model.compiled import Floats
+from nonsep.model.compiled import Floats, Singles
 from nonsep.model.probit import curvature, pad
 from nonsep.model.specification import Specification
 
 # Iterations between one estimate of the curvature and the next, with their rates of adaptation.
-_WINDOWS = ((15, 0.5), (30, 0.3), (60, 0.15))
-_SETTLING = ((15, 0.15), (30, 0.04))
-_CURVATURE_DRAWS = 15
+WINDOWS = ((15, 0.5), (30, 0.3), (60, 0.15))
+SETTLING = ((15, 0.15), (30, 0.04))
+CURVATURE_DRAWS = 15
 # A direction is weak when the votes tell less about a member's place on it than this many times
 # what the prior tells.
 _WEAK = 3.0
@@ -25,6 +28,18 @@ def _orthonormal(positions: Floats) -> Floats:
     """The nearest centred, uncorrelated positions of unit variance, and a row of ones."""
     left, _, right = np.linalg.svd(positions - positions.mean(axis=1, keepdims=True), False)
     return np.vstack([left @ right * np.sqrt(right.shape[1]), np.ones(right.shape[1])])
+
+
+def mean_curvature(
+    votes: Votes, points: Iterable[tuple[Floats, Floats]]
+) -> tuple[Singles, Singles]:
+    """Of the members and of the roll calls, over some positions and items."""
+    each = (curvature(votes, pad(positions), pad(items)) for positions, items in points)
+    on_members, on_items = zip(*each, strict=True)
+    # A roll call that splits the members cleanly is flat but for a wall, and it is the wall that
+    # limits the step. So each draw counts by how sharply it bends.
+    sharpness = np.array(on_items)[:, -1:] + np.float32(1e-6)
+    return np.mean(on_members, axis=0), (on_items * sharpness).sum(axis=0) / sharpness.sum(axis=0)
 
 
 def _measure(target: Target, positions: list[Floats], items: list[Floats]) -> Metric:
@@ -40,15 +55,7 @@ def _measure(target: Target, positions: list[Floats], items: list[Floats]) -> Me
 
     reference = _orthonormal(positions[-1])
     reference = _orthonormal(np.mean([theta for theta, _ in restate(reference)], axis=0))
-    on_members, on_items = zip(
-        *(curvature(target.votes, pad(theta), pad(item)) for theta, item in restate(reference)),
-        strict=True,
-    )
-    # A roll call that splits the members cleanly is flat but for a wall, and it is the wall that
-    # limits the step. So each draw counts by how sharply it bends.
-    sharpness = np.array(on_items)[:, -1:] + np.float32(1e-6)
-    weighted = (on_items * sharpness).sum(axis=0) / sharpness.sum(axis=0)
-    return Metric(reference, np.mean(on_members, axis=0), weighted)
+    return Metric(reference, *mean_curvature(target.votes, restate(reference)))
 
 
 def _weak_directions(chain: Chain) -> int:
@@ -62,14 +69,14 @@ def warm_up(target: Target, spec: Specification, mode: Mode, rng: np.random.Gene
     tuning, state = first_tuning(spec), find_frame(rng, target, spec, mode)
     metric = _measure(target, [state.positions[:-1]], [state.items])
     chain = Chain(rng, target, state, metric, tuning)
-    for iterations, rate in _WINDOWS:
-        draws = chain.run(_CURVATURE_DRAWS, iterations // _CURVATURE_DRAWS, rate)
+    for iterations, rate in WINDOWS:
+        draws = chain.run(CURVATURE_DRAWS, iterations // CURVATURE_DRAWS, rate)
         chain.metric = _measure(
             target, list(draws.positions[0].mT.astype(float)), list(draws.items[0].mT)
         )
         loose = loose_steps(spec, _weak_directions(chain))
         if len(loose) != len(chain.tuning.loose_steps):
             chain.tuning = tuning._replace(loose_steps=loose, loose_widths=np.full(len(loose), 0.3))
-    for iterations, rate in _SETTLING:
+    for iterations, rate in SETTLING:
         chain.run(1, iterations, rate)
     return chain

@@ -1,0 +1,1 @@
+"""The native sampler, for the model that joins sessions by a random walk."""

@@ -1,0 +1,39 @@
+"""How long Hamiltonian paths are, and how they are cut into steps."""
+
+import math
+
+import numpy as np
+
+from nonsep.model.compiled import helper
+
+FIRST_STEP = 0.3
+
+_ACCEPTANCE = 0.88
+_MOST_STEPS = 100
+# Long and short paths take turns. A long one carries the slow directions, but takes a typical
+# member to their mirror image, as far out as before. A short one, a quarter turn, changes that.
+_PATHS = ((3.5, 5.0), (1.3, 2.1))
+# A step is kick, drift, kick, drift, kick. Two leapfrog steps would give each outer kick a quarter
+# of the time. This share nearly cancels the leading error in energy, at the same cost.
+_OUTER_KICK = 0.195
+
+
+@helper
+def next_path(rng: np.random.Generator, iteration: int, step: float) -> tuple[float, int]:
+    """The tuned `step`, jittered, and how many to take."""
+    least, most = _PATHS[iteration % 2]
+    steps = max(1, min(round((least + (most - least) * rng.random()) / step), _MOST_STEPS))
+    return step * (0.85 + 0.3 * rng.random()), steps
+
+
+@helper
+def kick_share(stage: int, steps: int) -> float:
+    """Of a step's time, for each of a path's 2 `steps` + 1 kicks. The drifts are all equal."""
+    if stage % 2:
+        return 1 - 2 * _OUTER_KICK
+    return _OUTER_KICK * (2 if 0 < stage < 2 * steps else 1)
+
+
+@helper
+def retuned_step(step: float, acceptance: float, rate: float) -> float:
+    return step * math.exp(rate * (acceptance - _ACCEPTANCE))
