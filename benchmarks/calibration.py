@@ -1,6 +1,6 @@
 """Simulation-based calibration of the native sampler, and of a copy with one Jacobian wrong.
 
-python benchmarks/calibration.py [--replicates N]
+python benchmarks/calibration.py [--replicates N] [--dynamic]
 """
 
 import argparse
@@ -15,7 +15,14 @@ from pathlib import Path
 from joblib import Parallel, delayed
 
 import nonsep
-from nonsep.analysis.calibration import NARROW, least_p_value, ranks, small_specification
+from nonsep.analysis.calibration import (
+    NARROW,
+    dynamic_ranks,
+    least_p_value,
+    ranks,
+    small_dynamics,
+    small_specification,
+)
 
 # Members, roll calls, dimensions, separable, residual, priors, and the least gap between draws.
 CASES = [
@@ -29,6 +36,12 @@ CASES = [
     (15, 15, 3, True, False, NARROW, 10),
     (15, 20, 2, False, True, nonsep.Priors(), 25),
 ]
+DYNAMIC_CASES = [
+    {"dims": 1, "separable": False},
+    {"dims": 2, "separable": False},
+    {"dims": 2, "separable": False, "shared": True},
+    {"dims": 2, "separable": True, "omega": 0.5},
+]
 JACOBIAN = "exponent = members - ("
 
 
@@ -37,7 +50,7 @@ def run(case, replicates):
     model = small_specification(
         members, dims, separable=separable, residual=residual, priors=priors
     )
-    one = partial(ranks, model, roll_calls, every)
+    one = partial(ranks, model, roll_calls, [every * 2**k for k in range(6)])
     name, p = least_p_value(Parallel(-1)(delayed(one)(seed) for seed in range(replicates)))
     cells = [
         f"{members} × {roll_calls}",
@@ -49,6 +62,12 @@ def run(case, replicates):
         f"{p:.2g}",
     ]
     print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def run_dynamic(case, replicates):
+    one = partial(dynamic_ranks, small_dynamics(**case), [16, 64])
+    name, p = least_p_value(Parallel(-1)(delayed(one)(seed) for seed in range(replicates)))
+    print(f"{case}: {name}, p = {p:.2g}", flush=True)
 
 
 def run_broken(case, replicates):
@@ -70,8 +89,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replicates", type=int, default=1000)
     parser.add_argument("--case", type=int, help="run only this row, counted from 0")
+    parser.add_argument("--dynamic", action="store_true", help="the dynamic model instead")
     arguments = parser.parse_args()
-    if arguments.case is not None:
+    if arguments.dynamic:
+        for case in DYNAMIC_CASES:
+            run_dynamic(case, arguments.replicates)
+    elif arguments.case is not None:
         run(CASES[arguments.case], arguments.replicates)
     else:
         print("| Size | D | Model | Residual | Priors | Least uniform | p |\n" + "|---" * 7 + "|")

@@ -27,7 +27,7 @@ def job_for(panel, model="nonseparable", **options):
     """The fit of a panel's first session, as `nonsep.fit` would set it up."""
     settings = Settings.of(options)
     prepared = prepare(screened(panel, settings), settings)[0]
-    return Job(prepared, model, settings, default_cap(prepared.session.votes, settings.engine))
+    return Job(prepared, model, settings, default_cap(prepared.session.votes.size, settings.engine))
 
 
 def worst_ess(positions):

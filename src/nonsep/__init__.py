@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from nonsep.analysis.comparison import ComparisonError as ComparisonError
     from nonsep.analysis.comparison import compare as compare
     from nonsep.analysis.demo import demo_panel as demo_panel
+    from nonsep.analysis.dimensionality import dimensions as dimensions
     from nonsep.analysis.doctor import doctor as doctor
     from nonsep.analysis.exporting.api import export as export
     from nonsep.analysis.legislature import Simulation as Simulation
     from nonsep.analysis.legislature import simulate as simulate
     from nonsep.analysis.montecarlo import montecarlo as montecarlo
     from nonsep.analysis.montecarlo_findings import montecarlo_findings as montecarlo_findings
+    from nonsep.analysis.scoring import score as score
     from nonsep.analysis.sensitivity import sensitivity as sensitivity
     from nonsep.analysis.summary import summary as summary
     from nonsep.data.containers import Panel as Panel
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from nonsep.data.reading import read as read
     from nonsep.errors import NonsepError as NonsepError
     from nonsep.model.specification import Priors as Priors
+    from nonsep.report.dimensionality import dimensions_figure as dimensions_figure
     from nonsep.report.montecarlo import montecarlo_figures as montecarlo_figures
     from nonsep.report.page import write_report as write_report
     from nonsep.report.replication import Replication as Replication
@@ -41,6 +44,9 @@ if TYPE_CHECKING:
     from nonsep.runs.updating import update as update
 
 _HOMES = {
+    "dimensions_figure": "report.dimensionality",
+    "dimensions": "analysis.dimensionality",
+    "score": "analysis.scoring",
     "montecarlo_figures": "report.montecarlo",
     "Replication": "report.replication",
     "replicate": "report.replication",

@@ -5,7 +5,6 @@ import pytest
 
 import nonsep
 from nonsep.data.screening import screen
-from nonsep.model.nominate import Nominate
 from nonsep.model.statistics import fit_statistics
 from nonsep.r import bridge, tools
 
@@ -45,8 +44,7 @@ def test_a_missing_r_is_named(pscl, monkeypatch, tmp_path):
 def test_our_statistics_are_wnominates_own(wnominate, mirror):
     votes = screen(nonsep.load("senate", 90)[90]).votes
     found = tools.wnominate(votes, np.array([0, 1]))
-    names = ("positions", "midpoints", "spreads", "weights")
-    parameters = Nominate(**{name: found[name] for name in names}, beta=found["beta"][0])
+    parameters = tools.parameters(found)
     ours = fit_statistics(votes, parameters.log_probabilities(votes))
     expected = pytest.approx(found["fits"], abs=OWN_STATISTICS)
     assert [ours.classification, ours.apre, ours.gmp] == expected

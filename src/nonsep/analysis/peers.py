@@ -15,7 +15,6 @@ from nonsep.errors import NonsepError
 from nonsep.files import write_bytes
 from nonsep.model.alignment import mean_shape
 from nonsep.model.compiled import Floats
-from nonsep.model.nominate import Nominate
 from nonsep.model.statistics import fit_statistics, mean_predictor, probit_log_probabilities
 from nonsep.r import tools
 from nonsep.runs.run import Run, file_name
@@ -52,8 +51,7 @@ def _wnominate(session: Session, ours: Floats) -> Scaling:
         raise NonsepError("No votes pass its screening: 20 each, with minorities above 2.5%.")
     rows = session.members["member_id"].is_in(passing.members["member_id"].implode()).to_numpy()
     found = tools.wnominate(passing.votes, ours[rows].argmax(axis=0))
-    names = ("positions", "midpoints", "spreads", "weights")
-    parameters = Nominate(**{name: found[name] for name in names}, beta=found["beta"][0])
+    parameters = tools.parameters(found)
     positions = np.full_like(ours, np.nan)
     positions[rows] = parameters.positions
     logs = parameters.log_probabilities(passing.votes)

@@ -41,6 +41,8 @@ def cutting_planes(run: Run, session: Label, model: str) -> Floats:
         planes = np.column_stack([normals, -(normals * fit.midpoints).sum(axis=1)])
         return np.asarray(planes * fit.beta)
     (items, entries), dims = _estimates(run, session, model), range(1, run.settings.dims + 1)
+    if run.settings.engine == "map":
+        return items
     weights = [[entries.get(f"A[{min(d, e)},{max(d, e)}]", 0) for e in dims] for d in dims]
     return np.column_stack([items[:, :-1] @ np.array(weights), items[:, -1]])
 
@@ -50,4 +52,8 @@ def log_probabilities(run: Run, session: Label, model: str) -> NDArray[Any]:
     votes = run.panel[session].votes
     if model in NOMINATE_MODELS:
         return nominate(run, session, model).log_probabilities(votes)
+    if run.settings.engine == "map":
+        planes = cutting_planes(run, session, model)
+        predictor = run.means(session, model) @ planes[:, :-1].T + planes[:, -1]
+        return probit_log_probabilities(votes, predictor)
     return probit_log_probabilities(votes, mean_predictor(*stored_draws(run, session, model)))

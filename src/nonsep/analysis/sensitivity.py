@@ -37,18 +37,20 @@ def _without(panel: Panel, pole: Pole) -> Panel:
     return replace(panel, sessions=tuple(sessions))
 
 
-def _variants(run: Run, low: Names, high: Names) -> Iterator[_Variant]:
+def _variants(run: Run, model: str, low: Names, high: Names) -> Iterator[_Variant]:
     # The poles in force become the sessions' defaults, so that any can be left out or replaced.
     sessions = (replace(session, poles=run.settings.poles(session.poles)) for session in run.panel)
     panel = replace(run.panel, sessions=tuple(sessions))
     settings = replace(run.settings, low=(), high=(), trend=0, bootstrap=0)
+    if model != "dynamic":
+        settings = replace(settings, omega=None, shared_a=False)
     if low or high:
         own = Settings.of(asdict(settings) | {"low": low, "high": high})
         sides = (f"{s} {' '.join(p)}" for s, p in (("low", own.low), ("high", own.high)) if p)
         prepare(panel, own)  # A mistake in these poles is an error, not a variant to pass over.
         yield _Variant(", ".join(sides), panel, own)
         return
-    if settings.chain and len(panel) > 1:
+    if settings.chain and len(panel) > 1 and model != "dynamic":
         yield _Variant("without the residual", panel, replace(settings, chain=False))
     for pole in dict.fromkeys(pole for session in panel for pole in session.poles):
         if _has_members(panel, pole):
@@ -98,7 +100,7 @@ def sensitivity(
         raise NonsepError("This run has only point estimates, and no A whose moves could be shown.")
     model = next(model for model in run.manifest["models"] if model in run.sampled["model"])
     fitted = run.fit.filter(model=model)["session"]
-    variants = list(_variants(run, low, high))
+    variants = list(_variants(run, model, low, high))
     tables = {}
     if (held := kept(run, "sensitivity")) is not None:
         tables = {key[0]: rows for key, rows in held.partition_by("variant", as_dict=True).items()}

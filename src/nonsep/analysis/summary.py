@@ -67,13 +67,15 @@ def _table(run: Run, models: list[str]) -> Table:
     weights = run.weights.rows_by_key([*KEYS, "parameter"], named=True, unique=True)
     fits = run.fit.rows_by_key(KEYS, named=True, unique=True)
     dims = range(1, len(names) + 1)
-    pairs = list(combinations(dims, 2)) if "nonseparable" in models else []
+    crossed = run.weights.filter(parameter="A[1,2]")["model"]
+    pairs = list(combinations(dims, 2)) if len(crossed) else []
+    first = next((model for model in models if model in crossed), None)
 
     def non_separability(label: Label) -> list[str]:
-        fit = fits.get((label, "nonseparable"))
+        fit = fits.get((label, first))
         if not fit:
             return ["", ""]
-        rows = {(d, e): weights[label, "nonseparable", f"A[{d},{e}]"] for d, e in pairs}
+        rows = {(d, e): weights[label, first, f"A[{d},{e}]"] for d, e in pairs}
         numbers = (
             (f"{d},{e}: " if len(pairs) > 1 else "")
             + "{mean:5.2f} [{lower:5.2f},{upper:5.2f}]".format(**row)
@@ -109,6 +111,11 @@ def _legend(run: Run) -> list[str]:
             "Non-separability is A's off-diagonal. Above 0 the dimensions are substitutes: members "
             "accept a move up on one for a move down on the other. Below 0 they are complements."
         )
+    if (steps := weights.filter(weights["parameter"].str.starts_with("omega"))).height:
+        sizes = ", ".join(f"{size:.2f}" for size in steps["mean"][: len(run.dimensions)])
+        lines.append(
+            f"A member's step from one session to the next has standard deviation {sizes}."
+        )
     if weights["weakly_anchored"].any():
         lines.append(
             "* Weak anchor: no pole or residual pins down this dimension's direction, so its sign "
@@ -127,16 +134,22 @@ def _legend(run: Run) -> list[str]:
 
 def _estimates(run: Run) -> tuple[Table, list[str]]:
     """The fits that are point estimates."""
-    table = _blank(run.unit, "Model", "Beta", "Weights", "Classified", "APRE", "GMP", "Converged")
+    nominate = not set(NOMINATE_MODELS).isdisjoint(run.manifest["models"])
+    headers = ["Classified", "APRE", "GMP", "Converged", *["Weights", "Beta"] * nominate]
+    table = _blank(run.unit, "Model", *headers)
     for fit in run.fit.join(run.sampled, KEYS, "anti", maintain_order="left").to_dicts():
-        *weights, beta = run.weights.filter(session=fit["session"], model=fit["model"])["mean"]
-        cells = [str(fit["session"]), fit["model"], f"{beta:.2f}"]
-        cells += [" ".join(f"{weight:.2f}" for weight in weights), f"{fit['classification']:.1%}"]
+        cells = [str(fit["session"]), fit["model"], f"{fit['classification']:.1%}"]
         cells += [f"{fit['apre']:.3f}", f"{fit['gmp']:.3f}", _convergence([fit])]
+        if fit["model"] in NOMINATE_MODELS:
+            *weights, beta = run.weights.filter(session=fit["session"], model=fit["model"])["mean"]
+            cells += [" ".join(f"{weight:.2f}" for weight in weights), f"{beta:.2f}"]
         table.add_row(*map(Text, cells))
     count = run.settings.bootstrap
     errors = f"from {count:,} bootstrap fits" if count else "missing without --bootstrap"
-    return table, [f"NOMINATE's errors are {errors}."]
+    legend = [f"NOMINATE's errors are {errors}."] * nominate
+    if run.settings.engine == "map":
+        legend.append("The map engine gives no A and no intervals. For those, leave out --engine.")
+    return table, legend
 
 
 def summary(run: Run) -> Summary:

@@ -8,7 +8,16 @@ from typing import Annotated
 import typer
 
 import nonsep
-from nonsep.cli import assessing, comparing, data, doctor, fitting, publishing, simulating
+from nonsep.cli import (
+    assessing,
+    comparing,
+    data,
+    doctor,
+    exploring,
+    fitting,
+    publishing,
+    simulating,
+)
 from nonsep.errors import NonsepError
 
 app = typer.Typer(
@@ -29,6 +38,8 @@ for command in (
     publishing.export,
     comparing.compare,
     comparing.sensitivity,
+    exploring.score,
+    exploring.dimensions,
     assessing.loo,
     assessing.accuracy,
     simulating.simulate,

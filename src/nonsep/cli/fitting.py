@@ -23,7 +23,10 @@ from nonsep.cli.tables import show
 from nonsep.errors import NonsepError
 
 _MOST_MOVES = 20
-_SETTINGS = "engine dims chain seed low high minority min_votes where since until trend bootstrap"
+_SETTINGS = (
+    "engine dims chain seed low high minority min_votes where since until omega shared_a trend "
+    "bootstrap"
+)
 _READING = (
     "id votes exclude yea nay missing session roll_call members by_position members_in_columns "
     "header sheet"
@@ -85,9 +88,13 @@ def fit(
     ] = None,
     model: Annotated[
         Texts,
-        option("LIST", "Of nonseparable and separable (the defaults), wnominate and dwnominate."),
+        option(
+            "LIST", "Of nonseparable and separable (the defaults), dynamic, wnominate, dwnominate."
+        ),
     ] = None,
-    engine: Annotated[str | None, option("NAME", "native (the default) or stan.")] = None,
+    engine: Annotated[
+        str | None, option("NAME", "native (the default), stan, or map for point estimates.")
+    ] = None,
     dims: Annotated[int | None, option("N", "Dimensions. By default, 2.")] = None,
     chain: Annotated[bool, typer.Option(help="Predict each session from the one before.")] = True,
     low: Annotated[Texts, option(POLE, "Members at a dimension's low pole. Repeats.")] = None,
@@ -101,6 +108,10 @@ def fit(
         float | None, option("SHARE", "Drop roll calls with no larger minority (0.025).")
     ] = None,
     min_votes: Annotated[int | None, option("N", "Drop members with fewer votes (20).")] = None,
+    omega: Annotated[float | None, option("SIZE", "Fix the dynamic model's step size.")] = None,
+    shared_a: Annotated[
+        bool, typer.Option("--shared-a", help="Give the dynamic model one A.")
+    ] = False,
     trend: Annotated[int | None, option("DEGREE", "Of DW-NOMINATE's careers, 0 to 3 (0).")] = None,
     bootstrap: Annotated[int | None, option("N", "Fits for NOMINATE's errors (0).")] = None,
     max_iterations: MaxIterations = None,

@@ -4,6 +4,7 @@ import numpy as np
 
 from nonsep.data.containers import Votes
 from nonsep.model.compiled import Floats, Integers
+from nonsep.model.nominate import Nominate
 from nonsep.r.bridge import call
 
 PACKAGES = {"wnominate": "wnominate", "ideal": "pscl"}
@@ -56,3 +57,9 @@ def wnominate(votes: Votes, polarity: Integers) -> dict[str, Floats]:
         its own classification, APRE and GMP as `fits`. What it screens out is NaN.
     """
     return call(PACKAGES["wnominate"], _WNOMINATE, votes=coded(votes), polarity=polarity + 1)
+
+
+def parameters(found: dict[str, Floats]) -> Nominate:
+    """From what `wnominate` returns."""
+    arrays = found["positions"], found["midpoints"], found["spreads"], found["weights"]
+    return Nominate(*arrays, found["beta"][0])

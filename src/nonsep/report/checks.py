@@ -7,7 +7,7 @@ import polars as pl
 from nonsep.analysis.comparison_tables import ALIGNMENTS
 from nonsep.report.figure import Figure
 from nonsep.report.series import over_sessions
-from nonsep.report.style import dimension_title, named
+from nonsep.report.style import Series, dimension_title, named
 from nonsep.runs.run import Run
 
 
@@ -19,7 +19,7 @@ def comparison(run: Run, table: pl.DataFrame) -> Iterator[Figure]:
             mean="correlation",
             panel="panel",
         )
-        chart = over_sessions(run, rows, "Correlation", series="series", reference=1)
+        chart = over_sessions(run, rows, "Correlation", marks=Series(rows, "series"), reference=1)
         title = "Against the published scores" if tool == "published" else f"Against R's {tool}"
         yield Figure(
             f"against-{tool}", title, ALIGNMENTS if tool == table["tool"][0] else "", chart, rows

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from nonsep.analysis.assessment import loo
 from nonsep.report import checks, roll_calls, space, tables, trends
 from nonsep.report.figure import Figure
+from nonsep.report.movement import movement
 from nonsep.report.tables import Table
 from nonsep.runs.kept import kept
 from nonsep.runs.run import Run
@@ -65,6 +66,7 @@ def contents(run: Run) -> list[Section]:
         ],
         "The policy space": [trends.dimensionality(run), space.contours(run), tables.nominate(run)],
         "Members": [space.maps(run), space.path(run)],
+        "Movement": [movement(run)],
         "Roll calls": [roll_calls.cutting_lines(run)],
         "Other tools": [_comparison(run)],
         "Fit": [_fit(run)],

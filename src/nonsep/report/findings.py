@@ -56,7 +56,8 @@ def findings(run: Run) -> Iterator[str]:
     fits = run.fit.filter("converged")
     weights = run.weights.join(fits, KEYS, "semi", maintain_order="left")
     average = "On average, " if len(run.labels) > 1 else "Here, "
-    yield from _non_separability(run, weights)
+    crossed = weights.filter(parameter="A[1,2]")["model"]
+    yield from _non_separability(run, weights.filter(pl.col("model").is_in(crossed[:1].implode())))
     if run.settings.dims > 1 and (shares := _by_model(weights, "share[1]")):
         each = " and ".join(f"{share:.0%} in {model}" for model, share in shares)
         yield f"{average}the share of salience that “{run.dimensions[0]}” carries is {each}."

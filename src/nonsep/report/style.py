@@ -41,6 +41,7 @@ CONFIG = {
 MODEL_NAMES = {
     "nonseparable": "Non-separable",
     "separable": "Separable",
+    "dynamic": "Dynamic",
     "wnominate": "W-NOMINATE",
     "dwnominate": "DW-NOMINATE",
 }

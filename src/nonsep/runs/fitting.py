@@ -17,9 +17,10 @@ import polars as pl
 from nonsep.data.containers import Panel, Session
 from nonsep.data.ranges import format_range
 from nonsep.errors import NonsepError
+from nonsep.model.poles import listing
 from nonsep.runs.preparation import prepare, screened
 from nonsep.runs.progress import tracking
-from nonsep.runs.requirements import default_models, require
+from nonsep.runs.requirements import default_models, lack_of_poles, require
 from nonsep.runs.run import Run, file_name, open_run
 from nonsep.runs.schedule import execute, outstanding, plan
 from nonsep.runs.session import engine
@@ -53,8 +54,8 @@ def fit(
 
     Args:
         panel: From `load` or `read`, or one of its sessions.
-        model: "nonseparable", "separable", "wnominate", "dwnominate", or a list. By default the
-            first two, if the poles allow.
+        model: "nonseparable", "separable", "dynamic", "wnominate", "dwnominate", or a list.
+            By default the first two, if the poles allow.
         out: The run folder. What it already holds is kept, and only the rest is fitted. By default
             a temporary folder, which lasts as long as the result; see `Run.save`.
         start: An earlier run's `ideal_points`, to start from wherever they fit at least as well
@@ -64,7 +65,7 @@ def fit(
             chain for the largest to 200,000 for a Senate, and 4,000 with Stan.
         progress: Whether to show a progress bar in a terminal or a notebook.
         **settings: Any of these.
-            engine: "native" (the default) or "stan".
+            engine: "native" (the default), "stan", or "map" for point estimates.
             dims: The number of dimensions (2).
             chain: Whether each session's residuals predict the next's ideal points (True).
             seed: (1).
@@ -74,6 +75,8 @@ def fit(
             since, until: The first and the last day of the roll calls to use.
             minority, min_votes: The limits of screening (0.025 and 20).
             priors: A `Priors`, or a mapping of some of its fields.
+            omega: A fixed step size for the dynamic model's random walk.
+            shared_a: Whether the dynamic model has one A for all sessions (False).
             trend: The degree of DW-NOMINATE's career trends, from 0 (the default) to 3.
             bootstrap: How many parametric bootstrap fits give NOMINATE's errors (0).
 
@@ -93,7 +96,10 @@ def fit(
     prepared = prepare(panel, chosen)
     models = models or default_models(prepared, panel.unit)
     require(prepared, models, chosen, panel.unit)
-    engine(chosen.engine)
+    if chosen.engine == "stan":
+        engine("stan")  # Compiles, or says what is missing.
+    if "dynamic" in models and lack_of_poles(prepared, panel.unit):
+        log.warning("The dynamic model is separable here, since a dimension has no poles.")
 
     with workers(jobs) as pool, _folder(out) as path:
         _refuse_conflict(path, panel, chosen)
@@ -193,9 +199,9 @@ def _require_convergence(run: Run, planned: int) -> None:
     if (failed := fits.filter(converged=False)).is_empty():
         return
     reasons = " ".join(
-        f"{run.unit} {row['session']}, {row['model']}, had not converged after "
-        f"{row['iterations']:,} iterations: {row['problems']}."
-        for row in failed.iter_rows(named=True)
+        f"{run.unit} {listing(rows['session'])}, {rows['model'][0]}, had not converged after "
+        f"{rows['iterations'][0]:,} iterations: {rows['problems'][0]}."
+        for rows in failed.partition_by("key", "iterations", "problems")
     )
     left = (
         f" The {planned - fits.height} fits after it are not made." if planned > fits.height else ""

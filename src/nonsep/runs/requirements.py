@@ -15,7 +15,13 @@ from nonsep.runs.settings import JOINT_MODELS, STATIC_MODELS, Settings
 
 _MOST_NOMINATE_DIMS = 10
 # Settings that only some models use.
-_USERS = {"trend": ("dwnominate",), "bootstrap": NOMINATE_MODELS, "engine": STATIC_MODELS}
+_USERS = {
+    "trend": ("dwnominate",),
+    "bootstrap": NOMINATE_MODELS,
+    "engine": STATIC_MODELS,
+    "omega": ("dynamic",),
+    "shared_a": ("dynamic",),
+}
 
 log = logging.getLogger("nonsep")
 
@@ -45,6 +51,8 @@ def require(
 ) -> None:
     if "nonseparable" in models and (lack := lack_of_poles(prepared, unit)):
         raise NonsepError(lack)
+    if "dynamic" in models and settings.engine != "native":
+        raise NonsepError("The dynamic model has only the native engine. Leave out --engine.")
     for name, users in _USERS.items():
         if getattr(settings, name) != getattr(Settings, name) and set(users).isdisjoint(models):
             option = name.replace("_", "-")

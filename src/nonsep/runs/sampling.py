@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nonsep.data.containers import Votes
 from nonsep.engines.interface import Sampler
 from nonsep.model.compiled import Floats
 from nonsep.model.convergence import Verdict, judge
 from nonsep.model.orientation import Oriented, orient
 from nonsep.model.scale import Restatement
-from nonsep.model.specification import Draws, Specification
+from nonsep.model.specification import Specification
 
 _FIRST_DRAWS = 250
 _MOST_HELD = 1000
@@ -30,9 +29,9 @@ class Sampled:
         return restated.take(np.linspace(0, len(restated.draws) - 1, _FIRST_DRAWS).astype(int))
 
 
-def default_cap(votes: Votes, engine: str) -> int:
+def default_cap(cells: int, engine: str) -> int:
     """Iterations per chain at which to give up: minutes for a Senate, and not days for any."""
-    return int(np.clip(1.5e10 / votes.size, 4_000, 200_000)) if engine == "native" else 4_000
+    return int(np.clip(1.5e10 / cells, 4_000, 200_000)) if engine == "native" else 4_000
 
 
 def sample(
@@ -41,16 +40,18 @@ def sample(
     cap: int,
     guide: Floats | None = None,
     tell: Callable[[str], None] = lambda _: None,
+    rule: Callable[[Oriented], Verdict] | None = None,
 ) -> Sampled:
     """Extend the chains by half at a time, until they converge or pass `cap` iterations.
 
-    The draws that are held are thinned by half whenever they grow too many.
+    The draws that are held are thinned by half whenever they grow too many. A `rule` takes the
+    place of the one-session `judge`.
     """
     every = 1
     draws = sampler.extend(_FIRST_DRAWS, every)
     while True:
         oriented = orient(draws, specification, guide)
-        verdict = judge(oriented, specification)
+        verdict = rule(oriented) if rule else judge(oriented, specification)
         iterations = len(draws) * every
         if not verdict.problems or iterations >= cap:
             return Sampled(oriented, verdict, iterations)
@@ -59,4 +60,4 @@ def sample(
             draws, every = draws.take(slice(1, None, 2)), 2 * every
         # A multiple of 4, so that both halving and splitting come out even.
         more = len(draws) // 2
-        draws = Draws.joined([draws, sampler.extend(more + -(len(draws) + more) % 4, every)])
+        draws = draws.joined([draws, sampler.extend(more + -(len(draws) + more) % 4, every)])

@@ -17,8 +17,10 @@ from nonsep.engines.interface import Spread
 from nonsep.model.compiled import Floats
 from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.runs.chaining import inherit
+from nonsep.runs.dynamic import DynamicJob
 from nonsep.runs.joint import careers_of
 from nonsep.runs.nominate import MOST_ROUNDS, NominateJob
+from nonsep.runs.point import PointJob
 from nonsep.runs.preparation import Prepared
 from nonsep.runs.progress import Tracker
 from nonsep.runs.results import Result
@@ -28,6 +30,8 @@ from nonsep.runs.settings import JOINT_MODELS, STATIC_MODELS, Settings
 from nonsep.runs.store import Slot, Store
 from nonsep.runs.workers import Workers
 
+AnyJob = Job | DynamicJob | NominateJob
+
 log = logging.getLogger("nonsep")
 
 
@@ -35,7 +39,7 @@ log = logging.getLogger("nonsep")
 class Step:
     """One fit of a run. Its `key` covers its data, its settings and its predecessor's key."""
 
-    job: Job | NominateJob
+    job: AnyJob
     before: "Step | None"
     key: str
 
@@ -70,7 +74,12 @@ def plan(
     chosen = {name: value for name, value in asdict(settings).items() if value != defaults[name]}
 
     def step(some: tuple[Prepared, ...], model: str, before: Step | None = None) -> Step:
-        content = [*(each.digest for each in some), model, chosen, before and before.key]
+        content: list[object] = [
+            *(each.digest for each in some),
+            model,
+            chosen,
+            before and before.key,
+        ]
         if model in JOINT_MODELS:
             content.append(
                 [[each.session.label for each in some], careers_of(some).owners.tolist()]
@@ -78,9 +87,12 @@ def plan(
         key = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
         if model in NOMINATE_MODELS:
             return Step(NominateJob(some, model, settings, cap or MOST_ROUNDS), None, key)
-        most = cap or default_cap(some[0].session.votes, settings.engine)
+        most = cap or default_cap(sum(each.session.votes.size for each in some), settings.engine)
+        if model == "dynamic":
+            return Step(DynamicJob(some, model, settings, most), None, key)
         guess = None if start is None else _guess(start, some[0], model)
-        return Step(Job(some[0], model, settings, most, guess=guess), before, key)
+        kind = PointJob if settings.engine == "map" else Job
+        return Step(kind(some[0], model, settings, most, guess=guess), before, key)
 
     steps = [step(tuple(sessions), model) for model in models if model in JOINT_MODELS]
     latest: dict[str, Step] = {}
@@ -105,7 +117,7 @@ def outstanding(steps: list[Step], store: Store) -> list[Step]:
     ]
 
 
-def _job(step: Step, store: Store) -> Job | NominateJob:
+def _job(step: Step, store: Store) -> AnyJob:
     """The step's job, with what its stored predecessor hands on."""
     if step.before is None or not isinstance(step.job, Job):
         return step.job
@@ -115,7 +127,7 @@ def _job(step: Step, store: Store) -> Job | NominateJob:
     return replace(step.job, inheritance=inherit(earlier, means, anchored, step.job.prepared))
 
 
-def _timed(job: Job | NominateJob, spread: Spread, tell: Callable[[str], None]) -> list[Result]:
+def _timed(job: AnyJob, spread: Spread, tell: Callable[[str], None]) -> list[Result]:
     """A joint fit's seconds are shared evenly among its sessions."""
     started = time.perf_counter()
     results = job.run(spread, tell)

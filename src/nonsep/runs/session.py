@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from nonsep.engines.interface import Engine, Spread, one_by_one
-from nonsep.engines.native.sampler import NativeSampler
+from nonsep.engines.native.sampler import native_sampler
 from nonsep.model.compiled import Floats
 from nonsep.model.convergence import CHAINS
 from nonsep.model.orientation import anchored
@@ -20,7 +20,7 @@ from nonsep.runs.settings import Settings
 def engine(name: str) -> Engine:
     """The engine of that name, ready to run."""
     if name == "native":
-        return NativeSampler
+        return native_sampler
     # Imported here so that the native engine does not wait for cmdstanpy.
     from nonsep.engines.stan import program
     from nonsep.engines.stan.sampler import StanSampler

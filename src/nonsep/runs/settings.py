@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from numbers import Integral, Real
+from types import NoneType
 from typing import Any, Self
 
 import numpy as np
@@ -17,11 +18,13 @@ from nonsep.model.specification import Priors
 from nonsep.runs.selection import Condition, iso_date
 
 STATIC_MODELS = ("nonseparable", "separable")
-JOINT_MODELS = ("dwnominate",)
-MODELS = (*STATIC_MODELS, *NOMINATE_MODELS)
-ENGINES = ("native", "stan")
+JOINT_MODELS = ("dynamic", "dwnominate")
+MODELS = (*STATIC_MODELS, "dynamic", *NOMINATE_MODELS)
+ENGINES = ("native", "stan", "map")
 _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
     "chain": (bool, "True or False"),
+    "shared_a": (bool, "True or False"),
+    "omega": ((Real, NoneType), "a number, such as 0.1"),
     "minority": (Real, "a share, such as 0.025"),
     "priors": ((Priors, Mapping), "a mapping, such as {'pole': 2.5}"),
 }
@@ -68,6 +71,8 @@ class Settings:
     priors: Priors = field(default_factory=Priors)
     trend: int = 0
     bootstrap: int = 0
+    omega: float | None = None
+    shared_a: bool = False
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -93,6 +98,8 @@ class Settings:
             raise NonsepError("A run has one engine. Fit with each into a folder of its own.")
         if (trend := whole_number("trend", given["trend"], 0)) >= len(SESSIONS_FOR_TREND):
             raise NonsepError(f"A trend's degree is 0, 1, 2 or 3, not {trend}.")
+        if (omega := given["omega"]) is not None and not 0 < omega < np.inf:
+            raise NonsepError(f"omega must be above 0, not {omega}.")
         priors = given["priors"]
         return cls(
             engine=engine,
@@ -108,6 +115,8 @@ class Settings:
             minority=float(given["minority"]),
             min_votes=whole_number("min_votes", given["min_votes"], 0),
             priors=priors if isinstance(priors, Priors) else Priors.of(priors),
+            omega=omega and float(omega),
+            shared_a=given["shared_a"],
             trend=trend,
             bootstrap=whole_number("bootstrap", given["bootstrap"], 2 if given["bootstrap"] else 0),
         )

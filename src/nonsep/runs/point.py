@@ -1,0 +1,51 @@
+"""Point estimates for one session, by `--engine map`."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from nonsep.engines.interface import Spread
+from nonsep.engines.point import estimate
+from nonsep.model.orientation import anchored
+from nonsep.model.statistics import probit_log_probabilities
+from nonsep.runs.results import (
+    Result,
+    fit_row,
+    named_rows,
+    no_coefficients,
+    point_rows,
+    point_summary,
+    roll_call_rows,
+)
+from nonsep.runs.session import Job
+
+
+class PointJob(Job):
+    """A joint mode overstates the discriminations, and so A. That is left out, as are intervals."""
+
+    def run(self, spread: Spread, tell: Callable[[str], None]) -> list[Result]:
+        session, spec, before = self.prepared.session, self.specification, self.inheritance
+        tell("climbing")
+        work = partial(estimate, session.votes, spec, self.cap, before and before.positions)
+        [found] = spread(work, self.settings.seeds(session.label, self.model, 1))
+        predictor = np.inner(found.positions, found.items[:, :-1]) + found.items[:, -1]
+        names = [*(f"b[{d + 1}]" for d in range(spec.dims)), "alpha"]
+        weights = named_rows([], point_summary(np.empty(0)))
+        tables = {
+            "weights": weights.with_columns(weakly_anchored=pl.Series([], dtype=pl.Boolean)),
+            "ideal_points": point_rows(
+                session, point_summary(found.positions), self.prepared.sides
+            ),
+            "roll_calls": roll_call_rows(session, names, point_summary(found.items)),
+            "coefficients": no_coefficients(),
+            "fit": fit_row(
+                session,
+                probit_log_probabilities(session.votes, predictor),
+                iterations=found.steps,
+                problems=[] if found.converged else ["the estimates were still moving"],
+                anchors=anchored(found.frames, spec, before and before.anchored),
+            ),
+        }
+        return [Result(tables)]

@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+import nonsep
+from nonsep.analysis.legislature import simulated_panel, simulated_session
+from nonsep.analysis.parties import party_positions
+from nonsep.model.simulation import draw_items, draw_votes
+from nonsep.runs.dynamic import DynamicJob
+from nonsep.runs.preparation import prepare
+from nonsep.runs.settings import Settings
+
+pytestmark = pytest.mark.slow
+
+OMEGA = 0.25
+# Member 0 misses the second session, and each session has members who sit only then.
+SITTING = [[*range(t == 1, 40), *range(40 + 3 * t, 43 + 3 * t)] for t in range(4)]
+
+
+@pytest.fixture(scope="module")
+def walk():
+    """A panel, and its seats' true positions."""
+    rng = np.random.default_rng(0)
+    sides = rng.integers(-1, 2, (52, 2))
+    positions, sessions, truth = 1.5 * sides + rng.standard_normal((52, 2)), [], []
+    for t, sitting in enumerate(SITTING):
+        positions = positions + OMEGA * rng.standard_normal(positions.shape)
+        items = draw_items(rng, np.array([[0.7, 0.12 * t], [0.12 * t, 0.6]]), 150)
+        votes = draw_votes(rng, positions[sitting], items)
+        sessions.append(simulated_session(t + 1, votes, np.array(sitting), sides[sitting]))
+        truth.append(positions[sitting])
+    return simulated_panel("walk", *sessions), np.vstack(truth)
+
+
+@pytest.fixture(scope="module")
+def run(walk):
+    return nonsep.fit(walk[0], model="dynamic")
+
+
+def test_all_sessions_share_one_scale_that_holds_the_truth(walk, run):
+    theta = np.concatenate([run.posterior(t)["posterior/theta"] for t in run.labels], axis=2)
+    np.testing.assert_allclose(theta.std(axis=2, ddof=1), 1, atol=1e-4)
+    assert not np.allclose(theta[:, :, :43].std(axis=2, ddof=1), 1, atol=1e-3)
+    found = run.ideal_points["mean"].to_numpy().reshape(-1, 2)
+    assert min(np.corrcoef(a, b)[0, 1] for a, b in zip(found.T, walk[1].T, strict=True)) > 0.97
+    omega = run.weights.filter(pl.col("parameter").str.starts_with("omega"), session=1)
+    assert (np.abs(omega["mean"] - OMEGA / walk[1].std(axis=0)) < 3 * omega["sd"]).all()
+    cross = run.weights.filter(parameter="A[1,2]")
+    assert cross["upper"][0] < cross["mean"][-1]
+
+
+def test_a_shared_a_and_a_fixed_omega(walk):
+    run = nonsep.fit(walk[0], model="dynamic", shared_a=True, omega=0.001)
+    assert run.weights.filter(parameter="A[1,2]")["mean"].n_unique() == 1
+    assert run.ideal_points.filter(member_id=5, dim=1)["mean"].std() < 0.01
+
+
+def test_gaps_count_and_a_new_party_starts_a_new_career(walk):
+    def with_party(session, member, party):
+        chosen = pl.when(pl.col("member_id") == member).then(pl.lit(party, pl.String))
+        return replace(
+            session, members=session.members.with_columns(party=chosen.otherwise("party"))
+        )
+
+    first, second, third, _ = walk[0]
+    panel = replace(
+        walk[0], sessions=(first, with_party(second, 2, None), with_party(third, 1, "New"))
+    )
+    settings = Settings()
+    gaps = DynamicJob(tuple(prepare(panel, settings)), "dynamic", settings, 1).dynamics.gaps
+    assert gaps[-43:].tolist() == [2, 0, *[1] * 38, 0, 0, 0]
+
+
+def test_the_distance_is_between_the_medians(run):
+    rows = party_positions(run).filter(session=2, dim=1)
+    first, second, *_, gap = rows["mean"]
+    assert gap == pytest.approx(abs(first - second), abs=1e-5)
+    members = run.ideal_points.filter(session=2, dim=1, party=rows["party"][0])
+    assert first == pytest.approx(members["mean"].median(), abs=0.1)
+
+
+def test_the_summary_and_the_report_show_it(run):
+    assert "substitutes" in str(nonsep.summary(run))
+    page = nonsep.write_report(run).read_text(encoding="utf-8")
+    assert all(f'id="{name}"' in page for name in ("careers", "party-medians", "party-distance"))
+    assert "change of agenda" in page
+    assert "standardised one by one" not in page
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"model": "dynamic", "engine": "map"}, "only the native engine"),
+        ({"model": "dynamic", "omega": 0}, "above 0"),
+        ({"omega": 0.1}, "--omega is for --model dynamic"),
+    ],
+)
+def test_mistakes(walk, options, message):
+    with pytest.raises(nonsep.NonsepError, match=message):
+        nonsep.fit(walk[0], **options)
