@@ -26,8 +26,8 @@ PEER = """function(votes, term, omega, precision, low, high) {
   rownames(votes) <- paste0("j", seq_len(nrow(votes)))
   signs <- setNames(list("-", "+"), rownames(votes)[c(low, high)])
   time <- system.time(draws <- MCMCpack::MCMCdynamicIRT1d(
-    votes, item.time.map = term, theta.constraints = signs, burnin = 2000, mcmc = 40000, thin = 10,
-    tau2.start = omega^2, c0 = -1, d0 = -1, e0 = 0, E0 = 1 - omega^2,
+    votes, item.time.map = term, theta.constraints = signs, burnin = 1000, mcmc = 5000, thin = 1,
+    tau2.start = rep(omega^2, nrow(votes)), c0 = -1, d0 = -1, e0 = 0, E0 = 1 - omega^2,
     a0 = 0, A0 = 1, b0 = 0, B0 = precision, store.item = FALSE, seed = 1
   ))
   list(theta = unclass(draws)[, grep("^theta", colnames(draws))], seconds = time[["user.self"]])

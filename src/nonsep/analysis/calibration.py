@@ -70,7 +70,7 @@ def _ranks(
     truth: Draws,
     gaps: Sequence[int],
 ) -> dict[str, float]:
-    """Ranks among correlated draws pile up at both ends, so the next gap is tried while they are."""
+    """Ranks among correlated draws pile up at both ends, so wider gaps are tried in turn."""
     sampler.extend(5, gaps[0])
     for gap in gaps:
         drawn = watch(sampler.extend(_DRAWS, gap))
