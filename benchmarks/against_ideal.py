@@ -1,6 +1,6 @@
 """Effective draws per CPU second, beside pscl::ideal on the same votes. Needs Rscript and pscl.
 
-python benchmarks/against_ideal.py [CONGRESS ...]
+python benchmarks/against_ideal.py [CONGRESS ...] [--house FILE] [--seeds N]
 """
 
 import argparse
@@ -52,6 +52,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("congress", nargs="*", type=int, default=[90])
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--house", help="a House, such as Voteview's H110_votes.ord")
     arguments = parser.parse_args()
     job_for(nonsep.demo_panel()).sample()  # Compiles.
     print(f"{machine()}. Means over {arguments.seeds} seeds.\n")
@@ -59,3 +60,5 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         for congress in arguments.congress:
             compare(f"Senate {congress}", nonsep.load("senate", congress), arguments.seeds)
+        if arguments.house:
+            compare("House", nonsep.read(arguments.house), arguments.seeds)

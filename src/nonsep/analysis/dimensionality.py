@@ -59,6 +59,7 @@ def dimensions(
     *,
     seed: int = 1,
     jobs: int | None = None,
+    cluster: str | None = None,
     progress: bool = True,
 ) -> pl.DataFrame:
     """Five-fold cross-validation of point estimates in 1 to `most` dimensions, on screened votes.
@@ -71,7 +72,7 @@ def dimensions(
     most, seed = whole_number("most", most, 1), whole_number("seed", seed, 0)
     whole = Panel("votes", (panel,)) if isinstance(panel, Session) else panel
     sessions, rows = screened(whole, Settings(dims=1)), []
-    with workers(jobs) as pool, tracking(len(sessions), progress) as tracker:
+    with workers(jobs, cluster) as pool, tracking(len(sessions), progress) as tracker:
         for session in sessions:
             rows += list(_rows(session, most, seed, pool.spread))
             tracker.finish()

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from importlib.util import find_spec
 
 import polars as pl
 
@@ -26,10 +27,12 @@ def doctor() -> pl.DataFrame:
     build = (
         "Install your system's build tools, or `conda install -c conda-forge cxx-compiler make`."
     )
+    dask = find_spec("distributed")
     rows = [
         ("CmdStan", "--engine stan", cmdstan and str(cmdstan), program.HOW_TO_GET),
         ("C++ compiler", "--engine stan", next(filter(None, compilers), None), build),
         ("make", "--engine stan", shutil.which(os.environ.get("MAKE", "make")), build),
+        ("Dask", "--cluster", dask and dask.origin, "Install it with `pip install distributed`."),
         *(_in_r(*each) for each in PACKAGES.items()),
     ]
     columns = dict.fromkeys(["tool", "needed_for", "found", "how_to_get"], pl.String)

@@ -117,6 +117,7 @@ def montecarlo(
     seed: int = 1,
     out: str | PathLike[str] | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     progress: bool = True,
 ) -> pl.DataFrame:
     """Fit both models, unscreened, to legislatures from `simulate` with random designs.
@@ -142,7 +143,7 @@ def montecarlo(
     with tempfile.TemporaryDirectory() as scratch, locked(folder := Path(out or scratch)):
         tables = _held(folder, study)
         due = sorted(wanted.difference(*(table["replicate"] for table in tables)))
-        with workers(jobs) as pool, tracking(len(due), progress) as tracker:
+        with workers(jobs, cluster) as pool, tracking(len(due), progress) as tracker:
             futures = [pool.hands.submit(_replicate, study, number) for number in due]
             for done, future in enumerate(as_completed(futures), start=1):
                 tables.append(future.result())

@@ -2,12 +2,15 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 
 import polars as pl
 
 from nonsep.data.containers import Panel, Pole
 from nonsep.errors import NonsepError
+from nonsep.model.convergence import CHAINS
 from nonsep.model.poles import column_of, describe, matches
 from nonsep.runs.fitting import ConvergenceError, fit
 from nonsep.runs.kept import keep, kept
@@ -16,6 +19,7 @@ from nonsep.runs.progress import tracking
 from nonsep.runs.requirements import lack_of_poles
 from nonsep.runs.run import KEYS, Run
 from nonsep.runs.settings import Names, Settings
+from nonsep.runs.workers import Workers, threads, workers
 
 log = logging.getLogger("nonsep")
 
@@ -57,17 +61,33 @@ def _variants(run: Run, model: str, low: Names, high: Names) -> Iterator[_Varian
             yield _Variant(f"without {describe(pole)}", _without(panel, pole), settings)
 
 
-def _moved(run: Run, variant: _Variant, model: str, jobs: int | None) -> pl.DataFrame:
-    level = log.level
-    log.setLevel(logging.WARNING)  # Each refit would repeat what the run's own fit said.
+@contextmanager
+def _quietly() -> Iterator[logging.Logger]:
+    """Each refit would repeat what the run's own fit said. Yields a logger that is still heard."""
+    level, heard = log.level, log.getChild("sensitivity")
+    heard.setLevel(log.getEffectiveLevel())
+    log.setLevel(max(logging.WARNING, heard.level))
     try:
-        settings = asdict(variant.settings)
-        refit = fit(variant.panel, model=model, jobs=jobs, progress=False, **settings)
+        yield heard
+    finally:
+        log.setLevel(level)
+
+
+def _can_be_fitted(variant: _Variant, model: str) -> bool:
+    if model == "nonseparable" and lack_of_poles(prepare(variant.panel, variant.settings), ""):
+        log.warning("%s: passed over, as a dimension would have no pole.", variant.name)
+        return False
+    return True
+
+
+def _moved(run: Run, model: str, pool: Workers, variant: _Variant) -> pl.DataFrame:
+    try:
+        refit = fit(
+            variant.panel, model=model, jobs=pool, progress=False, **asdict(variant.settings)
+        )
     except ConvergenceError as error:
         refit = error.run
         log.warning("%s: %s", variant.name, error)
-    finally:
-        log.setLevel(level)
     entries = run.weights.filter(pl.col("parameter").str.starts_with("A["))
     baseline = entries.select(*KEYS, "parameter", baseline="mean", baseline_sd="sd")
     both = refit.weights.join(baseline, [*KEYS, "parameter"], maintain_order="left")
@@ -83,7 +103,13 @@ def _moved(run: Run, variant: _Variant, model: str, jobs: int | None) -> pl.Data
 
 
 def sensitivity(
-    run: Run, *, low: Names = (), high: Names = (), jobs: int | None = None, progress: bool = True
+    run: Run,
+    *,
+    low: Names = (),
+    high: Names = (),
+    jobs: int | None = None,
+    cluster: str | None = None,
+    progress: bool = True,
 ) -> pl.DataFrame:
     """Fit a run again without the residual, and without each group of its poles in turn.
 
@@ -110,17 +136,20 @@ def sensitivity(
         if (rows := tables.get(variant.name)) is None
         or (rows["converged"].all() and rows["session"].n_unique() < len(fitted))
     ]
-    with tracking(len(due), progress) as tracker:
-        for variant in due:
-            tracker.tell(variant.name, "fitting")
-            prepared = prepare(variant.panel, variant.settings)
-            if model == "nonseparable" and lack_of_poles(prepared, run.unit):
-                log.warning("%s: passed over, as a dimension would have no pole.", variant.name)
-            else:
-                tables[variant.name] = _moved(run, variant, model, jobs)
-                keep(run, "sensitivity", pl.concat(tables.values()))
-                log.info("%s: fitted.", variant.name)
-            tracker.finish(variant.name)
+    due = [variant for variant in due if _can_be_fitted(variant, model)]
+    with (
+        workers(jobs, cluster) as pool,
+        threads(1 + pool.count // CHAINS) as fits,
+        tracking(len(due), progress) as tracker,
+        _quietly() as heard,
+    ):
+        for variant, rows in zip(
+            due, fits.map(partial(_moved, run, model, pool), due), strict=True
+        ):
+            tables[variant.name] = rows
+            keep(run, "sensitivity", pl.concat(tables.values()))
+            heard.info("%s: fitted.", variant.name)
+            tracker.finish()
     if not tables:
         raise NonsepError(
             "This run has no pole and no residual that could be left out. Try other poles with "

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import nonsep
-from nonsep.cli.options import POLE, Jobs, RunFolder, Texts, option
+from nonsep.cli.options import POLE, Cluster, Jobs, RunFolder, Texts, option
 from nonsep.cli.tables import show
 
 if TYPE_CHECKING:
@@ -44,11 +44,14 @@ def sensitivity(
     low: Annotated[Texts, option(POLE, "Try only this low pole instead. Repeats.")] = None,
     high: Annotated[Texts, option(POLE, "Try only this high pole instead. Repeats.")] = None,
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Show how far A moves without the residual, without each pole, or under other poles."""
     from nonsep.analysis.sensitivity import largest_changes
 
-    table = nonsep.sensitivity(nonsep.open_run(run), low=low or (), high=high or (), jobs=jobs)
+    table = nonsep.sensitivity(
+        nonsep.open_run(run), low=low or (), high=high or (), jobs=jobs, cluster=cluster
+    )
     show(largest_changes(table), decimals=2)
     typer.echo(
         "\nEach row is the session in which that variant moved that entry of A most. in_sds is the "

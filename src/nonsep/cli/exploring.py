@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import nonsep
-from nonsep.cli.options import Congress, Jobs, RunFolder, Term, Texts, option
+from nonsep.cli.options import Cluster, Congress, Jobs, RunFolder, Term, Texts, option
 from nonsep.cli.sources import panel_from
 from nonsep.cli.tables import show
 
@@ -20,6 +20,7 @@ def dimensions(
     most: Annotated[int, option("N", "The most dimensions to try.")] = 8,
     seed: Annotated[int, option("N", "The random seed.")] = 1,
     jobs: Jobs = None,
+    cluster: Cluster = None,
     out: Annotated[Path | None, option("DIR", "By default, the run or runs/dimensions.")] = None,
 ) -> None:
     """Recommend a number of dimensions, by how well each predicts votes that are held out."""
@@ -31,7 +32,7 @@ def dimensions(
     else:
         panel = panel_from(source or [], congress, term, False, {})
         out = out or Path("runs", "dimensions", panel.name)
-    table = nonsep.dimensions(panel, most, seed=seed, jobs=jobs)
+    table = nonsep.dimensions(panel, most, seed=seed, jobs=jobs, cluster=cluster)
     show(table)
     typer.echo("\nThe fewest dimensions that predict within two standard errors of the best:")
     for label, dims in table.filter("recommended")["session", "dims"].rows():

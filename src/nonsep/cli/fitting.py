@@ -9,6 +9,7 @@ import nonsep
 from nonsep.cli.config import read_config
 from nonsep.cli.options import (
     POLE,
+    Cluster,
     Congress,
     Jobs,
     MaxIterations,
@@ -117,6 +118,7 @@ def fit(
     max_iterations: MaxIterations = None,
     seed: Annotated[int | None, option("N", "The random seed. By default, 1.")] = None,
     jobs: Jobs = None,
+    cluster: Cluster = None,
     id: Annotated[str | None, option("COLUMN", "In a file: what identifies members.")] = None,
     votes: Annotated[Texts, option("COLUMNS", "The columns of votes, as in V1:V90.")] = None,
     exclude: Annotated[Texts, option("COLUMNS", "Columns that are not votes.")] = None,
@@ -143,12 +145,18 @@ def fit(
 
     settings = given(_SETTINGS) | {"covariates": covariate, "priors": _scales(prior or [])}
     panel = panel_from(source or [], congress, term, delegates, given(_READING))
-    _fit_and_show(panel, out, settings, model=model, jobs=jobs, max_iterations=max_iterations)
+    _fit_and_show(
+        panel, out, settings, model=model, jobs=jobs, cluster=cluster, max_iterations=max_iterations
+    )
 
 
-def update(run: RunFolder, jobs: Jobs = None, max_iterations: MaxIterations = None) -> None:
+def update(
+    run: RunFolder, jobs: Jobs = None, cluster: Cluster = None, max_iterations: MaxIterations = None
+) -> None:
     """Fetch a run's sessions again, refit what changed, and list who moved."""
-    done = nonsep.update(nonsep.open_run(run), jobs=jobs, max_iterations=max_iterations)
+    done = nonsep.update(
+        nonsep.open_run(run), jobs=jobs, cluster=cluster, max_iterations=max_iterations
+    )
     if done.earlier is None:
         typer.echo("No vote has changed, so the estimates stand.")
         return

@@ -18,4 +18,5 @@ Out = Annotated[Path | None, option("DIR", "The run folder. By default, one unde
 Congress = Annotated[str | None, option("RANGE", "Such as 90, 89-99 or 89,91,93-95.")]
 Term = Annotated[str | None, option("RANGE", "The same, for the European Parliament.")]
 Jobs = Annotated[int | None, option("N", "Cores to use. By default, all.")]
+Cluster = Annotated[str | None, option("ADDRESS", "Use this Dask scheduler's workers instead.")]
 MaxIterations = Annotated[int | None, option("N", "Give up on a session after this many.")]

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import nonsep
-from nonsep.cli.options import Jobs, Out, RunFolder, Texts, option
+from nonsep.cli.options import Cluster, Jobs, Out, RunFolder, Texts, option
 
 
 def report(
@@ -46,9 +46,10 @@ def replicate(
     dataset: Annotated[str, typer.Argument(metavar="senate|ep", help="Which application.")],
     out: Out = None,
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Fit the paper's data, draw its figures, and check its claims. Run it again to resume."""
-    done = nonsep.replicate(dataset, out=out, jobs=jobs)
+    done = nonsep.replicate(dataset, out=out, jobs=jobs, cluster=cluster)
     for claim, rule, found, verdict in done.claims.rows():
         typer.echo(f"{verdict.upper()}: {claim}.\n    Rule: {rule}.\n    Found: {found}.")
     typer.echo(f"\nThe figures are in {done.figures[0].parent}, and the run in {done.run.path}")

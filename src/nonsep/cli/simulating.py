@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import nonsep
-from nonsep.cli.options import Jobs
+from nonsep.cli.options import Cluster, Jobs
 from nonsep.cli.tables import show
 
 Members = Annotated[int, typer.Option(metavar="N", help="Members in a legislature.")]
@@ -59,6 +59,7 @@ def montecarlo(
     loo: Annotated[bool, typer.Option("--loo", help="Also compare the models by LOO.")] = False,
     seed: Seed = 1,
     jobs: Jobs = None,
+    cluster: Cluster = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The study's folder.")] = Path(
         "runs/montecarlo"
     ),
@@ -75,6 +76,7 @@ def montecarlo(
         seed=seed,
         out=out,
         jobs=jobs,
+        cluster=cluster,
     )
     failed = table.filter(converged=False)["replicate"].n_unique()
     typer.echo(f"{replicates:,} simulated legislatures, with {table['arm'][0]}.")

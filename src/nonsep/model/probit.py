@@ -161,16 +161,22 @@ def log_likelihood(votes: Votes, positions: Singles, items: Singles) -> float:
     return result
 
 
-@kernel
-def score(
-    votes: Votes, positions: Singles, items: Singles, on_positions: Singles, on_items: Singles
+@helper
+def score_rows(
+    votes: Votes,
+    positions: Singles,
+    items: Singles,
+    on_positions: Singles,
+    on_items: Singles,
+    first: int,
+    last: int,
 ) -> None:
-    """Fill `on_positions` and `on_items` with the log-likelihood's approximate gradient."""
-    members, roll_calls = votes.shape
+    """As `score`, for the votes of members from `first` to just before `last`."""
+    roll_calls = votes.shape[1]
     dims = len(positions)
     pulls = np.empty((1, roll_calls), np.float32)
     on_items.fill(0)
-    for i in range(members):
+    for i in range(first, last):
         for j in range(0, roll_calls, WIDTH):
             vote = load(votes, i, j)
             pull = vote * _mills_ratio(vote * _predictor(positions, items, i, j))
@@ -183,6 +189,14 @@ def score(
                 store(on_items, d, j, load(on_items, d, j) + pull * position)
                 on_position = on_position + pull * load(items, d, j)
             on_positions[d, i] = total(on_position)
+
+
+@kernel
+def score(
+    votes: Votes, positions: Singles, items: Singles, on_positions: Singles, on_items: Singles
+) -> None:
+    """Fill `on_positions` and `on_items` with the log-likelihood's approximate gradient."""
+    score_rows(votes, positions, items, on_positions, on_items, 0, len(votes))
 
 
 @kernel

@@ -45,6 +45,7 @@ def replicate(
     *,
     out: str | PathLike[str] | None = None,
     jobs: int | None = None,
+    cluster: str | None = None,
     progress: bool = True,
 ) -> Replication:
     """Fit Senates 79-115 ("senate") or European Parliaments 1-5 ("ep"), chained, in both models.
@@ -55,7 +56,13 @@ def replicate(
     if (name := dataset.strip().lower()) not in SESSIONS:
         raise NonsepError(f"The paper has no application to {dataset!r}. Choose senate or ep.")
     panel = load(name, SESSIONS[name], progress=progress)
-    run = fit(panel, out=out or Path("runs", f"replicate-{name}"), jobs=jobs, progress=progress)
+    run = fit(
+        panel,
+        out=out or Path("runs", f"replicate-{name}"),
+        jobs=jobs,
+        cluster=cluster,
+        progress=progress,
+    )
     claims = check_claims(run)
     write_bytes(run.path / "claims.csv", as_csv(claims))
     return Replication(run, claims, sorted(save(_figures(run), run.path / "figures", FORMATS)))

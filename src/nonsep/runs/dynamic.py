@@ -69,10 +69,8 @@ class DynamicJob:
         return sample(sampler, model.pooled, self.cap, None, tell, partial(_judge, model))
 
     def run(self, spread: Spread, tell: Callable[[str], None]) -> list[Result]:
-        return spread(
-            partial(self._result, self.dynamics, self.sample(spread, tell)),
-            range(len(self.sessions)),
-        )
+        model, whole = self.dynamics, self.sample(spread, tell)
+        return [self._result(model, whole, t) for t in range(len(self.sessions))]
 
     def _result(self, model: Dynamics, whole: Sampled, t: int) -> Result:
         seats = model.careers.seats[t]

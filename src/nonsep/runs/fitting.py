@@ -26,7 +26,7 @@ from nonsep.runs.schedule import execute, outstanding, plan
 from nonsep.runs.session import engine
 from nonsep.runs.settings import MODELS, STATIC_MODELS, Names, Settings, choose, whole_number
 from nonsep.runs.store import Store, conflict, locked
-from nonsep.runs.workers import workers
+from nonsep.runs.workers import Workers, workers
 
 log = logging.getLogger("nonsep")
 
@@ -45,7 +45,8 @@ def fit(
     model: Names | None = None,
     out: str | PathLike[str] | None = None,
     start: pl.DataFrame | None = None,
-    jobs: int | None = None,
+    jobs: int | Workers | None = None,
+    cluster: str | None = None,
     max_iterations: int | None = None,
     progress: bool = True,
     **settings: Any,
@@ -61,6 +62,7 @@ def fit(
         start: An earlier run's `ideal_points`, to start from wherever they fit at least as well
             as a fresh start. They do not enter the model.
         jobs: How many cores to use. By default all. The results do not depend on it.
+        cluster: The address of a Dask scheduler, whose workers are used instead.
         max_iterations: When to give up on a session. By default, from 4,000 iterations of each
             chain for the largest to 200,000 for a Senate, and 4,000 with Stan.
         progress: Whether to show a progress bar in a terminal or a notebook.
@@ -101,7 +103,7 @@ def fit(
     if "dynamic" in models and lack_of_poles(prepared, panel.unit):
         log.warning("The dynamic model is separable here, since a dimension has no poles.")
 
-    with workers(jobs) as pool, _folder(out) as path:
+    with workers(jobs, cluster) as pool, _folder(out) as path:
         _refuse_conflict(path, panel, chosen)
         with locked(path):
             _refuse_conflict(path, panel, chosen)

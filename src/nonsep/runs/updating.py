@@ -56,7 +56,12 @@ def _moves(before: pl.DataFrame, after: pl.DataFrame) -> pl.DataFrame:
 
 
 def update(
-    run: Run, *, jobs: int | None = None, max_iterations: int | None = None, progress: bool = True
+    run: Run,
+    *,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    max_iterations: int | None = None,
+    progress: bool = True,
 ) -> Update:
     """Fetch a run's sessions again, and refit those that changed and those chained after them.
 
@@ -85,6 +90,7 @@ def update(
         out=run.path,
         start=before,
         jobs=jobs,
+        cluster=cluster,
         max_iterations=max_iterations,
         progress=progress,
         **asdict(run.settings),

@@ -11,6 +11,7 @@ from nonsep.engines.native.interweave import loose_move
 from nonsep.engines.native.paths import next_path, retuned_step
 from nonsep.engines.native.salience import redraw_covariance
 from nonsep.engines.native.state import State, Target, padded
+from nonsep.engines.native.stripes import lent
 from nonsep.engines.small import cross, paste
 from nonsep.model.compiled import Floats, Integers, Singles, kernel
 from nonsep.model.probit import log_likelihood
@@ -55,7 +56,9 @@ class Chain:
             np.empty((draws, *covariance.shape)),
             np.empty((draws, *coefficients.shape)),
         )
-        _iterate(self.rng, self.target, self.state, self.metric, self.tuning, every, rate, kept)
+        _iterate(
+            self.rng, self.target, self.state, self.metric, self.tuning, every, rate, lent(), kept
+        )
         return Draws(kept[0].mT[None], kept[1].mT[None], kept[2][None], kept[3][None])
 
 
@@ -81,6 +84,7 @@ def _iterate(
     tuning: Tuning,
     every: int,
     rate: float,
+    shared: bool,
     kept: tuple[Singles, Singles, Floats, Floats],
 ) -> None:
     dims = len(state.covariance)
@@ -91,7 +95,7 @@ def _iterate(
         for iteration in range(draw * every, (draw + 1) * every):
             step, steps = next_path(rng, iteration, tuning.step[0])
             likelihood, acceptance = hamiltonian_move(
-                rng, target, state, metric, likelihood, step, steps
+                rng, target, state, metric, likelihood, step, steps, shared
             )
             tuning.step[0] = retuned_step(tuning.step[0], acceptance, rate)
             likelihood = loose_move(

@@ -16,6 +16,7 @@ import numpy as np
 from nonsep.engines.blocks import Blocks, at_rest, drift, energy, kick, launch, restated
 from nonsep.engines.native.paths import kick_share
 from nonsep.engines.native.state import State, Target, padded
+from nonsep.engines.native.stripes import striped_score
 from nonsep.engines.small import (
     cross,
     diagonalise,
@@ -26,7 +27,7 @@ from nonsep.engines.small import (
     transposed,
 )
 from nonsep.model.compiled import Floats, Singles, helper, kernel
-from nonsep.model.probit import log_likelihood, score
+from nonsep.model.probit import log_likelihood
 
 # The noise of a sighting, as if added to each member's position.
 _BLUR = 0.5
@@ -141,8 +142,9 @@ def hamiltonian_move(
     likelihood: float,
     step: float,
     steps: int,
+    shared: bool,
 ) -> tuple[float, float]:
-    """Run one path from a state whose log-likelihood is `likelihood`.
+    """Run one path from a state whose log-likelihood is `likelihood`. See `stripes` for `shared`.
 
     Returns the new log-likelihood, and the probability with which the path was accepted.
     """
@@ -153,7 +155,9 @@ def hamiltonian_move(
     before = energy(members) + energy(items) - likelihood
     tethered = 0.0
     for stage in range(2 * steps + 1):
-        score(target.votes, members.values, items.values, members.force, items.force)
+        striped_score(
+            target.votes, members.values, items.values, members.force, items.force, shared
+        )
         tethered = _tether(members, metric.reference, sighting)
         if stage == 0:
             before += tethered
