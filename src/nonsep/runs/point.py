@@ -23,7 +23,7 @@ from nonsep.runs.session import Job
 
 
 class PointJob(Job):
-    """A joint mode overstates the discriminations, and so A. That is left out, as are intervals."""
+    """A joint mode misstates the discriminations, and so A. That is left out, as are intervals."""
 
     def run(self, spread: Spread, tell: Callable[[str], None]) -> list[Result]:
         session, spec, before = self.prepared.session, self.specification, self.inheritance

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nonsep.data.containers import Votes
 from nonsep.engines.interface import Spread, one_by_one
@@ -26,6 +27,11 @@ def _advance(chain: Chain, draws: int, every: int) -> tuple[Chain, Draws]:
     return chain, chain.run(draws, every)
 
 
+def _side_by_side(chains: list[NDArray[Any]]) -> NDArray[Any]:
+    """Sums depend on an array's layout, which a trip to another process can change. So fix it."""
+    return np.concatenate([np.ascontiguousarray(each.mT) for each in chains]).mT
+
+
 class Chains:
     """Warmed-up chains, for a model of so many `cells` of votes."""
 
@@ -40,7 +46,7 @@ class Chains:
             advanced = self._spread(advance, self._chains)
             self._chains = [chain for chain, _ in advanced]
             drawn = [piece for _, piece in advanced]
-            pieces.append(drawn[0].combine(np.concatenate, drawn))
+            pieces.append(drawn[0].combine(_side_by_side, drawn))
         return pieces[0].joined(pieces)
 
 
