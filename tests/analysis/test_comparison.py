@@ -93,3 +93,13 @@ def test_results_lapse_with_the_fits_that_they_describe(awkward):
     changed = replace(second, votes=np.roll(second.votes, 1, axis=1))
     run = nonsep.fit(replace(awkward.panel, sessions=(first, changed)), out=awkward.path)
     assert kept(run, "comparison")["session"].unique().to_list() == [1]
+
+
+def test_results_lapse_when_a_fit_that_had_not_converged_goes_on(awkward, tmp_path):
+    options = {"model": "separable", "out": tmp_path / "capped"}
+    with pytest.raises(nonsep.ConvergenceError) as caught:
+        nonsep.fit(awkward.panel, max_iterations=1, **options)
+    nonsep.compare(caught.value.run, "published")
+    with pytest.raises(nonsep.NonsepError, match="has not converged"):
+        nonsep.sensitivity(caught.value.run)
+    assert kept(nonsep.fit(awkward.panel, **options), "comparison") is None

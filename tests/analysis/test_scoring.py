@@ -63,3 +63,25 @@ def test_a_file_is_matched_by_its_roll_calls_ids(awkward, tmp_path):
     elsewhere = replace(session, roll_calls=session.roll_calls + 1000)
     with pytest.raises(nonsep.NonsepError, match="None of these roll calls"):
         nonsep.score(awkward, elsewhere, session=2)
+
+
+@pytest.mark.parametrize(
+    ("content", "outcome"),
+    [
+        ("session,name,roll_call,vote\n2,Ada,12,yea\n2,Ada,15,nay\n", None),
+        ("session,name,roll_call,vote\n7,Ada,12,yea\n7,Ada,15,nay\n", "no fit for 7"),
+        ("session,name,HR 12,S 15\n2,Ada,yea,nay\n", "None of these roll calls"),
+    ],
+)
+def test_a_file_is_not_matched_by_guesswork(awkward, tmp_path, content, outcome):
+    (file := tmp_path / "ada.csv").write_text(content)
+    if outcome:
+        with pytest.raises(nonsep.NonsepError, match=outcome):
+            nonsep.score(awkward, nonsep.read(file))
+    else:
+        assert nonsep.score(awkward, nonsep.read(file))["session", "votes"].row(0) == (2, 2)
+
+
+def test_a_few_votes_with_no_header_are_not_taken_for_the_first(awkward):
+    with pytest.raises(nonsep.NonsepError, match="do not name their roll calls"):
+        nonsep.score(awkward, nonsep.read(np.array([[1, 0, 1, 1], [0, 1, 1, 0]])), session=1)

@@ -61,7 +61,7 @@ def test_the_progress_bar_shows_in_a_terminal(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("fit", "Say what to fit"),
+        ("fit", "Say which votes"),
         ("fit --congress 900", "There is no Congress 900"),
         ("fit --congress 99-89", "runs backwards"),
         ("fit --congress 90", "no-mirror"),

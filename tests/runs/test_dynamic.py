@@ -100,3 +100,10 @@ def test_the_summary_and_the_report_show_it(run):
 def test_mistakes(walk, options, message):
     with pytest.raises(nonsep.NonsepError, match=message):
         nonsep.fit(walk[0], **options)
+
+
+def test_one_more_session_extends_a_run(walk, tmp_path):
+    options = {"model": "dynamic", "dims": 1, "omega": 0.3, "out": tmp_path}
+    nonsep.fit(replace(walk[0], sessions=walk[0].sessions[:2]), **options)
+    run = nonsep.fit(replace(walk[0], sessions=walk[0].sessions[2:3]), **options)
+    assert (run.labels, run.fit["key"].n_unique()) == ([1, 2, 3], 1)

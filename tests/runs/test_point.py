@@ -30,3 +30,8 @@ def test_a_chain_has_no_a_and_no_intervals(legislature, dims):
     for command in (nonsep.loo, nonsep.sensitivity):
         with pytest.raises(nonsep.NonsepError, match="only point estimates"):
             command(run)
+
+
+def test_a_house_converges_in_eight_dimensions(mirror):
+    run = nonsep.fit(nonsep.load("house", 117), engine="map", dims=8, max_iterations=1000)
+    assert run.fit["converged"].all()

@@ -127,7 +127,7 @@ def dynamic_ranks(
 
     def watch(draws: Draws) -> dict[str, Floats]:
         assert isinstance(draws, JointDraws)
-        found = {}
+        found: dict[str, Floats] = {}
         for t, when in ((0, "first"), (-1, "last")):
             own = _watched(model.draws_of(draws, t), votes[t], model.pooled)
             found |= {f"{name}, {when}": values for name, values in own.items()}

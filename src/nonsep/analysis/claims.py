@@ -11,6 +11,7 @@ import polars as pl
 
 from nonsep.analysis.shifts import shifts
 from nonsep.runs.run import Run
+from nonsep.runs.settings import STATIC_MODELS
 
 Outcome = tuple[str, bool | None]
 
@@ -203,7 +204,8 @@ _VERDICTS = {True: "holds", False: "fails", None: "cannot be checked"}
 
 def check_claims(run: Run) -> pl.DataFrame:
     """A row per `claim` on this legislature: the `rule`, what was `found`, and the `verdict`."""
-    usable = run.fit.filter(pl.col("converged").sum().over("session") == 2)["session"].to_list()
+    fits = run.fit.filter("converged", pl.col("model").is_in(STATIC_MODELS))
+    usable = fits.filter(pl.len().over("session") == len(STATIC_MODELS))["session"].to_list()
     rows = []
     for claim in CLAIMS[run.panel.name]:
         lacking = [str(session) for session in claim.needs if session not in usable]

@@ -112,7 +112,7 @@ def _tables(run: Run) -> tuple[pl.DataFrame, pl.DataFrame]:
 def _unavailable(run: Run, tool: str) -> str | None:
     if tool == "published":
         scored = any(map(peers.published, run.panel))
-        return None if scored else "These members have no nominate_dim1 and nominate_dim2."
+        return None if scored else "These members have no scores in a column nominate_dim1."
     try:
         bridge.version(PACKAGES[tool])
     except NonsepError as error:

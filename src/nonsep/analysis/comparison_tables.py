@@ -11,11 +11,12 @@ ALIGNMENTS = (
     "turns, mirrors and resizes them. pscl::ideal fixes no axes, so its own correlation across "
     "dimensions is arbitrary."
 )
+TOOL_NAMES = {"wnominate": "R's wnominate", "ideal": "R's ideal"}
 
 
 def agreement(table: pl.DataFrame) -> pl.DataFrame:
     """Both alignments side by side, and who differs most under the affine one."""
-    index = [*KEYS, "tool", "dim"]
+    index, table = [*KEYS, "tool", "dim"], table.with_columns(pl.col("tool").replace(TOOL_NAMES))
     affine, rigid = (table.filter(alignment=name) for name in ("affine", "rigid"))
     return affine.join(rigid, index, suffix="_rigid", maintain_order="left").select(
         *index,
@@ -33,7 +34,9 @@ def fit_beside(run: Run, table: pl.DataFrame) -> pl.DataFrame:
     across = widest.unique(KEYS, keep="first").select(*KEYS, across="our_correlation_across")
     ours = run.fit.join(across, KEYS, maintain_order="left")
     theirs = table.unique(["session", "tool"], keep="first", maintain_order=True)
-    theirs = theirs.with_columns(model="tool", across="their_correlation_across")
+    theirs = theirs.with_columns(
+        model=pl.col("tool").replace(TOOL_NAMES), across="their_correlation_across"
+    )
     columns = [pl.col("session"), pl.col("model").alias("tool"), "across", *STATISTICS]
     both = pl.concat([ours.select(columns), theirs.select(columns)], how="vertical_relaxed")
     order = ours.select("session").unique(maintain_order=True)

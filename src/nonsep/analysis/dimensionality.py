@@ -57,6 +57,8 @@ def dimensions(
     panel: Panel | Session,
     most: int = 8,
     *,
+    minority: float = Settings.minority,
+    min_votes: int = Settings.min_votes,
     seed: int = 1,
     jobs: int | None = None,
     cluster: str | None = None,
@@ -71,7 +73,8 @@ def dimensions(
     """
     most, seed = whole_number("most", most, 1), whole_number("seed", seed, 0)
     whole = Panel("votes", (panel,)) if isinstance(panel, Session) else panel
-    sessions, rows = screened(whole, Settings(dims=1)), []
+    limits = Settings.of({"dims": 1, "minority": minority, "min_votes": min_votes})
+    sessions, rows = screened(whole, limits), []
     with workers(jobs, cluster) as pool, tracking(len(sessions), progress) as tracker:
         for session in sessions:
             rows += list(_rows(session, most, seed, pool.spread))

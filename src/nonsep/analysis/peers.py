@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from io import BytesIO
+from itertools import takewhile
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -60,10 +61,9 @@ def _wnominate(session: Session, ours: Floats) -> Scaling:
 
 def published(session: Session) -> Scaling | None:
     """The scores that came with the votes, if enough members have them."""
-    if not set(_PUBLISHED) <= set(session.members.columns):
-        return None
-    scores = session.members.select(pl.col(_PUBLISHED).cast(pl.Float64, strict=False))
-    return Scaling(scores.to_numpy()) if scores.drop_nulls().height > len(_PUBLISHED) + 1 else None
+    columns = list(takewhile(lambda name: name in session.members.columns, _PUBLISHED))
+    scores = session.members.select(pl.col(columns).cast(pl.Float64, strict=False))
+    return Scaling(scores.to_numpy()) if scores.drop_nulls().height > len(columns) + 1 else None
 
 
 def _file(run: Run, session: Session, tool: str) -> Path:

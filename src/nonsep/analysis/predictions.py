@@ -34,12 +34,14 @@ def nominate(run: Run, session: Label, model: str) -> Nominate:
 
 
 def cutting_planes(run: Run, session: Label, model: str) -> Floats:
-    """(J, D + 1): b and α from the tables' estimates. A yea is predicted where b'θ + α > 0."""
+    """(J, D + 1): estimates of b and α. A yea is predicted where b'θ + α > 0."""
     if model in NOMINATE_MODELS:
         fit = nominate(run, session, model)
         normals = -(fit.weights**2) * fit.spreads
         planes = np.column_stack([normals, -(normals * fit.midpoints).sum(axis=1)])
         return np.asarray(planes * fit.beta)
+    if model == "dynamic":  # Without poles, a session's A has entries that the table leaves out.
+        return np.asarray(stored_draws(run, session, model)[1].mean(axis=(0, 1), dtype=float))
     (items, entries), dims = _estimates(run, session, model), range(1, run.settings.dims + 1)
     if run.settings.engine == "map":
         return items

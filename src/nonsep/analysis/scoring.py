@@ -18,7 +18,10 @@ from nonsep.model.probit import pad
 from nonsep.model.scale import symmetric_root
 from nonsep.runs.progress import tracking
 from nonsep.runs.run import KEYS, Run
+from nonsep.runs.settings import MODELS, choose
 from nonsep.runs.workers import workers
+
+_NUMBERED = re.compile(r"^(?:v|x|rc|vote|roll[ _]?call)?[ _.]?0*(\d+)$")
 
 log = logging.getLogger("nonsep")
 
@@ -26,15 +29,22 @@ log = logging.getLogger("nonsep")
 def _keys(session: Session, numbers: bool) -> list[str]:
     """Its roll calls' ids in lower case, or with `numbers`, the 12 of an id such as V012."""
     ids = [str(each).strip().casefold() for each in session.roll_calls["roll_call_id"]]
-    return [re.sub(r"^\D*0*(\d+)$", r"\1", each) for each in ids] if numbers else ids
+    bare = [_NUMBERED.sub(r"\1", each) for each in ids]
+    return bare if numbers and len(set(bare)) == len(ids) else ids
 
 
 def _aligned(given: Session, fitted: Session, name: str) -> Votes:
     """The `given` votes, in the columns of the fitted ones."""
+    ids = fitted.roll_calls["roll_call_id"]
+    if "roll_call_id" in given.made_up and not (
+        ids.dtype.is_integer() and ids.is_between(1, given.votes.shape[1]).all()
+    ):
+        raise NonsepError(
+            f"These votes do not name their roll calls, and are not simply all of {name}'s in order. "
+            f"Head each with the run's roll_call_id, such as {listing(ids[:3])}."
+        )
     numbered = any(each.roll_calls["roll_call_id"].dtype.is_integer() for each in (given, fitted))
     own, theirs = (_keys(each, numbered) for each in (given, fitted))
-    if len(set(own)) < len(own) or len(set(theirs)) < len(theirs):
-        own, theirs = (_keys(each, False) for each in (given, fitted))
     columns = {key: j for j, key in enumerate(own)}
     found = np.array([columns.get(key, -1) for key in theirs])
     if not (matched := int((found >= 0).sum())):
@@ -91,8 +101,8 @@ def score(
     Args:
         run: With posterior draws.
         votes: From `read` or `load`. Roll calls are matched by `roll_call_id`.
-        session: Which of the run's sessions they belong to. It must be given if the run has
-            several, unless `votes` has several too or is published, and so brings its own labels.
+        session: Which of the run's sessions they belong to. By default, the one that `votes`
+            state, or else the run's only one.
         model: By default, the run's first.
         jobs: How many cores to use. By default all.
         progress: Whether to show a progress bar in a terminal or a notebook.
@@ -102,9 +112,10 @@ def score(
         and `upper`. These are missing for anyone with no votes.
     """
     given = [votes] if isinstance(votes, Session) else list(votes)
+    model = model and choose("model", model, MODELS)[0]
     if len(given) > 1 and session is not None:
         raise NonsepError("These votes have several sessions, each with its label. Give no other.")
-    labelled = session is None and (len(given) > 1 or given[0].fingerprint)
+    labelled = session is None and (len(given) > 1 or "label" not in given[0].made_up)
     if not labelled and session is None and len(run.labels) > 1:
         raise NonsepError(
             f"Say with --session which these roll calls are from: {listing(run.labels)}."

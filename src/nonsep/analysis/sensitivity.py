@@ -49,7 +49,12 @@ def _variants(run: Run, model: str, low: Names, high: Names) -> Iterator[_Varian
     if model != "dynamic":
         settings = replace(settings, omega=None, shared_a=False)
     if low or high:
-        own = Settings.of(asdict(settings) | {"low": low, "high": high})
+        own = Settings.of(asdict(settings) | {"low": low, "high": high, "dims": None})
+        if any(pole.dim > settings.dims for pole in own.own_poles):
+            raise NonsepError(
+                f"A pole is on dimension {own.dims}, and the run has {settings.dims}."
+            )
+        own = replace(own, dims=settings.dims)
         sides = (f"{s} {' '.join(p)}" for s, p in (("low", own.low), ("high", own.high)) if p)
         prepare(panel, own)  # A mistake in these poles is an error, not a variant to pass over.
         yield _Variant(", ".join(sides), panel, own)
@@ -73,8 +78,8 @@ def _quietly() -> Iterator[logging.Logger]:
         log.setLevel(level)
 
 
-def _can_be_fitted(variant: _Variant, model: str) -> bool:
-    if model == "nonseparable" and lack_of_poles(prepare(variant.panel, variant.settings), ""):
+def _keeps_poles(variant: _Variant) -> bool:
+    if lack_of_poles(prepare(variant.panel, variant.settings), ""):
         log.warning("%s: passed over, as a dimension would have no pole.", variant.name)
         return False
     return True
@@ -114,8 +119,8 @@ def sensitivity(
     """Fit a run again without the residual, and without each group of its poles in turn.
 
     Given `low` or `high`, it is fitted once instead, with those poles on the dimensions that they
-    name. The model is the non-separable one, if the run has it. Results are kept in the run as
-    they come, and used again.
+    name. The model is the first that the run has of nonseparable, dynamic and separable.
+    Results are kept in the run as they come, and used again.
 
     Returns:
         A row per `variant` that the run holds, session and entry of A: the run's own mean as
@@ -124,8 +129,12 @@ def sensitivity(
     """
     if run.sampled.is_empty():
         raise NonsepError("This run has only point estimates, and no A whose moves could be shown.")
-    model = next(model for model in run.manifest["models"] if model in run.sampled["model"])
-    fitted = run.fit.filter(model=model)["session"]
+    model = next(m for m in ("nonseparable", "dynamic", "separable") if m in run.sampled["model"])
+    if not (fitted := run.fit.filter(model=model))["converged"].all():
+        raise NonsepError(
+            f"The {model} fit has not converged. Fit again with more --max-iterations."
+        )
+    crossed = run.weights.filter(model=model, parameter="A[1,2]").height > 0
     variants = list(_variants(run, model, low, high))
     tables = {}
     if (held := kept(run, "sensitivity")) is not None:
@@ -134,9 +143,9 @@ def sensitivity(
         variant
         for variant in variants
         if (rows := tables.get(variant.name)) is None
-        or (rows["converged"].all() and rows["session"].n_unique() < len(fitted))
+        or (rows["converged"].all() and rows["session"].n_unique() < fitted.height)
     ]
-    due = [variant for variant in due if _can_be_fitted(variant, model)]
+    due = [variant for variant in due if not crossed or _keeps_poles(variant)]
     with (
         workers(jobs, cluster) as pool,
         threads(1 + pool.count // CHAINS) as fits,

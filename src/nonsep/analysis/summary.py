@@ -116,6 +116,10 @@ def _legend(run: Run) -> list[str]:
         lines.append(
             f"A member's step from one session to the next has standard deviation {sizes}."
         )
+    if run.settings.omega:
+        lines.append(
+            f"That is omega, fixed at {run.settings.omega}, restated on the reported scale."
+        )
     if weights["weakly_anchored"].any():
         lines.append(
             "* Weak anchor: no pole or residual pins down this dimension's direction, so its sign "

@@ -52,6 +52,7 @@ def sensitivity(
     table = nonsep.sensitivity(
         nonsep.open_run(run), low=low or (), high=high or (), jobs=jobs, cluster=cluster
     )
+    typer.echo(f"The {table['model'][0]} model:\n")
     show(largest_changes(table), decimals=2)
     typer.echo(
         "\nEach row is the session in which that variant moved that entry of A most. in_sds is the "

@@ -13,12 +13,15 @@ from nonsep.cli.options import (
     Congress,
     Jobs,
     MaxIterations,
+    Minority,
+    MinVotes,
     Out,
     RunFolder,
     Term,
     Texts,
     option,
 )
+from nonsep.cli.reading import given, with_reading
 from nonsep.cli.sources import panel_from
 from nonsep.cli.tables import show
 from nonsep.errors import NonsepError
@@ -27,10 +30,6 @@ _MOST_MOVES = 20
 _SETTINGS = (
     "engine dims chain seed low high minority min_votes where since until omega shared_a trend "
     "bootstrap"
-)
-_READING = (
-    "id votes exclude yea nay missing session roll_call members by_position members_in_columns "
-    "header sheet"
 )
 
 
@@ -72,6 +71,7 @@ def _scales(texts: list[str]) -> dict[str, float]:
         raise NonsepError("Give --prior a name and a scale, as in --prior pole=2.5.") from None
 
 
+@with_reading
 def fit(
     context: typer.Context,
     source: Annotated[
@@ -105,10 +105,8 @@ def fit(
     where: Annotated[Texts, option("COLUMN=VALUE", "Only these roll calls. Also != and ~.")] = None,
     since: Annotated[str | None, option("DATE", "Only roll calls from this day on.")] = None,
     until: Annotated[str | None, option("DATE", "Only roll calls up to this day.")] = None,
-    minority: Annotated[
-        float | None, option("SHARE", "Drop roll calls with no larger minority (0.025).")
-    ] = None,
-    min_votes: Annotated[int | None, option("N", "Drop members with fewer votes (20).")] = None,
+    minority: Minority = None,
+    min_votes: MinVotes = None,
     omega: Annotated[float | None, option("SIZE", "Fix the dynamic model's step size.")] = None,
     shared_a: Annotated[
         bool, typer.Option("--shared-a", help="Give the dynamic model one A.")
@@ -119,32 +117,13 @@ def fit(
     seed: Annotated[int | None, option("N", "The random seed. By default, 1.")] = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
-    id: Annotated[str | None, option("COLUMN", "In a file: what identifies members.")] = None,
-    votes: Annotated[Texts, option("COLUMNS", "The columns of votes, as in V1:V90.")] = None,
-    exclude: Annotated[Texts, option("COLUMNS", "Columns that are not votes.")] = None,
-    yea: Annotated[Texts, option("CODES", "The codes for yea, as in 1,2,3.")] = None,
-    nay: Annotated[Texts, option("CODES", "The codes for nay.")] = None,
-    missing: Annotated[Texts, option("CODES", "The codes for neither.")] = None,
-    session: Annotated[str | None, option("COLUMN", "What divides a table into sessions.")] = None,
-    roll_call: Annotated[str | None, option("COLUMN", "What identifies roll calls.")] = None,
-    members: Annotated[Texts, option("FILE", "A second table, of members' details.")] = None,
-    by_position: Annotated[
-        bool | None, typer.Option("--by-position", help="Join that table row by row.")
-    ] = None,
-    members_in_columns: Annotated[
-        bool | None, typer.Option("--members-in-columns", help="Each row is a roll call.")
-    ] = None,
-    header: Annotated[bool | None, typer.Option(help="By default, the cells decide.")] = None,
-    sheet: Annotated[str | None, option("NAME", "The sheet, or the R object.")] = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Fit sessions until they converge, fetching what is missing. Run it again to resume."""
-
-    def given(names: str) -> dict[str, Any]:
-        values = ((name, context.params[name]) for name in names.split())
-        return {name: value for name, value in values if value not in (None, (), [])}
-
-    settings = given(_SETTINGS) | {"covariates": covariate, "priors": _scales(prior or [])}
-    panel = panel_from(source or [], congress, term, delegates, given(_READING))
+    settings = given({name: context.params[name] for name in _SETTINGS.split()})
+    settings |= {"covariates": covariate, "priors": _scales(prior or [])}
+    panel = panel_from(source or [], congress, term, delegates, reading)
     _fit_and_show(
         panel, out, settings, model=model, jobs=jobs, cluster=cluster, max_iterations=max_iterations
     )

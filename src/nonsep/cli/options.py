@@ -20,3 +20,7 @@ Term = Annotated[str | None, option("RANGE", "The same, for the European Parliam
 Jobs = Annotated[int | None, option("N", "Cores to use. By default, all.")]
 Cluster = Annotated[str | None, option("ADDRESS", "Use this Dask scheduler's workers instead.")]
 MaxIterations = Annotated[int | None, option("N", "Give up on a session after this many.")]
+Minority = Annotated[
+    float | None, option("SHARE", "Drop roll calls with no larger minority (0.025).")
+]
+MinVotes = Annotated[int | None, option("N", "Drop members with fewer votes (20).")]

@@ -30,8 +30,8 @@ def panel_from(
         asked = sessions_asked(dataset.name, congress, term)
         if asked is None and len(dataset.sessions) > _FEW_SESSIONS:
             raise NonsepError(
-                f"Say what to fit, as in `nonsep fit {dataset.name} --{dataset.unit.lower()} "
-                "89-99` or `nonsep fit votes.csv`."
+                f"Say which votes, as in `{dataset.name} --{dataset.unit.lower()} 89-99` or "
+                "`votes.csv`."
             )
         return nonsep.load(dataset.name, asked, delegates=delegates, progress=True)
     if not Path(first).suffix and not Path(first).expanduser().exists():

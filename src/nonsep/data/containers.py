@@ -37,6 +37,7 @@ class Session:
         poles: The poles to use unless the user gives others.
         fingerprint: Identifies the content of the publisher's files, if there are any.
         notes: What a user of these votes should be told. A run records them.
+        made_up: Which of "label" and "roll_call_id" a file did not state.
     """
 
     label: Label
@@ -46,6 +47,7 @@ class Session:
     poles: tuple[Pole, ...] = ()
     fingerprint: str | None = None
     notes: tuple[str, ...] = ()
+    made_up: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

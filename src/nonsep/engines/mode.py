@@ -14,6 +14,7 @@ _SPARE_VECTORS = 2
 _SCOUTING_STEPS, _FINISHING_STEPS = 8, 8
 # A mode is polished until so many steps move the positions by less than this, in root mean square.
 _POLISHING_STEPS, _LEAST_MOVE = 4, 0.002
+_LEAST_PACE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +41,15 @@ def _leading_vectors(votes: Votes, count: int) -> Floats:
 
 
 @kernel
-def _newton_step(values: Singles, force: Singles, precision: Floats, bend: Singles) -> None:
+def _newton_step(
+    values: Singles, force: Singles, precision: Floats, bend: Singles, pace: float
+) -> None:
     blocks = at_rest(values, np.zeros(values.shape, np.float32), precision, bend)
     for a in range(len(force)):
         for j in range(force.shape[1]):
             blocks.force[a, j] = force[a, j]
     kick(blocks, 1.0)
-    drift(blocks, 1.0)
+    drift(blocks, pace)
 
 
 def whitened(positions: Floats, items: Floats) -> tuple[Floats, Floats]:
@@ -59,10 +62,17 @@ def whitened(positions: Floats, items: Floats) -> tuple[Floats, Floats]:
     )
 
 
-def _climb(votes: Votes, positions: Floats, items: Floats, steps: int, held: bool = False) -> Mode:
+def _climb(
+    votes: Votes,
+    positions: Floats,
+    items: Floats,
+    steps: int,
+    held: bool = False,
+    pace: float = 1.0,
+) -> Mode:
     """Update the items and the positions in turn, under priors that keep both finite.
 
-    If the positions are `held`, they stay in their frame too.
+    If the positions are `held`, they stay in their frame too. Each step is `pace` times Newton's.
     """
     (dims, members), roll_calls = positions.shape, items.shape[1]
     for _ in range(steps):
@@ -72,7 +82,7 @@ def _climb(votes: Votes, positions: Floats, items: Floats, steps: int, held: boo
         forces = np.zeros_like(both[0]), np.zeros_like(both[1])
         for side, prior in ((1, precision), (0, np.ones(dims)))[: 2 - held]:
             score(votes, *both, *forces)
-            _newton_step(both[side], forces[side], prior, curvature(votes, *both)[side])
+            _newton_step(both[side], forces[side], prior, curvature(votes, *both)[side], pace)
         positions, items = both[0][:, :members].astype(float), both[1][:, :roll_calls].astype(float)
     return Mode(
         *((positions, items) if held else whitened(positions, items)), log_likelihood(votes, *both)
@@ -104,10 +114,12 @@ def items_at(votes: Votes, positions: Floats) -> Floats:
 
 def polished(votes: Votes, mode: Mode, cap: int) -> tuple[Mode, int, bool]:
     """Climb on until the positions stand still. Also returns the steps, and whether they do."""
-    padded = pad(votes, np.int8)
+    padded, pace, last = pad(votes, np.int8), 1.0, np.inf
     for steps in range(_POLISHING_STEPS, cap + _POLISHING_STEPS, _POLISHING_STEPS):
-        before, mode = mode, _climb(padded, mode.positions, mode.items, _POLISHING_STEPS)
+        before, mode = mode, _climb(padded, mode.positions, mode.items, _POLISHING_STEPS, pace=pace)
         moved = affine(before.positions.T, mode.positions.T) - mode.positions.T
-        if np.sqrt(np.mean(moved**2)) < _LEAST_MOVE:
+        if (size := np.sqrt(np.mean(moved**2)) / pace) < _LEAST_MOVE:
             return mode, steps, True
+        # Whole steps can swing a member with few votes to and fro for ever.
+        pace, last = max(pace / 2, _LEAST_PACE) if size >= last else pace, size
     return mode, steps, False

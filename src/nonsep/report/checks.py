@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from nonsep.analysis.comparison_tables import ALIGNMENTS
+from nonsep.analysis.comparison_tables import ALIGNMENTS, TOOL_NAMES
 from nonsep.report.figure import Figure
 from nonsep.report.series import over_sessions
 from nonsep.report.style import Series, dimension_title, named
@@ -20,7 +20,7 @@ def comparison(run: Run, table: pl.DataFrame) -> Iterator[Figure]:
             panel="panel",
         )
         chart = over_sessions(run, rows, "Correlation", marks=Series(rows, "series"), reference=1)
-        title = "Against the published scores" if tool == "published" else f"Against R's {tool}"
+        title = f"Against {TOOL_NAMES.get(tool, 'the published scores')}"
         yield Figure(
             f"against-{tool}", title, ALIGNMENTS if tool == table["tool"][0] else "", chart, rows
         )
@@ -32,8 +32,8 @@ def loo(run: Run, table: pl.DataFrame) -> Iterator[Figure]:
     rows = rows.select("session", "model", mean=gain, lower=gain - error, upper=gain + error)
     if not rows.is_empty():
         caption = (
-            "The non-separable model's gain in expected log predictive density over the separable "
-            "one, with two standard errors."
+            f"{' and '.join(rows['model'].unique(maintain_order=True))}: the gain in expected log "
+            "predictive density over the separable model, with two standard errors."
         )
         chart = over_sessions(run, rows, "Gain in elpd", reference=0)
         yield Figure("loo", "Leave-one-out comparison", caption, chart, rows)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import polars as pl
+
 from nonsep.analysis.assessment import loo
 from nonsep.report import checks, roll_calls, space, tables, trends
 from nonsep.report.figure import Figure
@@ -23,10 +25,16 @@ class Section:
     parts: list[Part]
 
 
+def _gaps(run: Run, rows: pl.DataFrame, command: str) -> Iterator[Part]:
+    if rows["session"].n_unique() < len(run.labels):
+        yield f"Some sessions are missing here. Run nonsep {command} again, and then the report."
+
+
 def _comparison(run: Run) -> Iterator[Part]:
     if (rows := kept(run, "comparison")) is None:
         yield "This run has not been compared. Run nonsep compare, and write the report again."
     else:
+        yield from _gaps(run, rows, "compare")
         yield from checks.comparison(run, rows)
         yield from tables.comparison(run, rows)
 
@@ -41,12 +49,14 @@ def _fit(run: Run) -> Iterator[Part]:
     if rows is None:
         yield "LOO takes a while for this many votes. Run nonsep loo, and write the report again."
     else:
+        yield from _gaps(run, rows, "loo")
         yield from checks.loo(run, rows)
         yield tables.loo(run, rows)
 
 
 def _sensitivity(run: Run) -> Iterator[Part]:
     if (rows := kept(run, "sensitivity")) is not None:
+        yield from _gaps(run, rows, "sensitivity")
         yield tables.sensitivity(run, rows)
 
 

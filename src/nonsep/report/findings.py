@@ -5,8 +5,8 @@ from itertools import combinations
 
 import polars as pl
 
+from nonsep.analysis.cautions import which_sessions
 from nonsep.analysis.summary import reading
-from nonsep.data.ranges import format_range
 from nonsep.report.style import in_a_sentence
 from nonsep.report.tables import number
 from nonsep.runs.run import KEYS, Run
@@ -21,11 +21,6 @@ _MEANINGS = {
 }
 
 
-def _sessions(run: Run, labels: pl.Series) -> str:
-    numbered = labels.dtype.is_integer()
-    return f"{run.unit} {format_range(labels) if numbered else ', '.join(labels)}"
-
-
 def _span(values: pl.Series) -> str:
     least, most = (number(value) for value in (values.to_numpy().min(), values.to_numpy().max()))
     return least if least == most else f"{least} to {most}"
@@ -37,7 +32,7 @@ def _non_separability(run: Run, weights: pl.DataFrame) -> Iterator[str]:
         rows = rows.with_columns(reading=pl.Series(map(reading, rows.to_dicts()), dtype=pl.String))
         for kind, meaning in _MEANINGS.items():
             if (some := rows.filter(reading=kind)).height:
-                where = f" in {_sessions(run, some['session'])}" * (len(run.labels) > 1)
+                where = f" in {which_sessions(run, some['session'])}" * (len(run.labels) > 1)
                 size = f" Non-separability is {_span(some['mean'])}." * (kind != "weak anchor")
                 verdict = meaning.format(where=where)
                 yield f"The dimensions “{first}” and “{second}” {verdict}.{size}"

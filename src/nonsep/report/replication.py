@@ -1,5 +1,6 @@
 """The paper's two applications, from the publishers' files to its figures and claims."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -16,7 +17,7 @@ from nonsep.files import write_bytes
 from nonsep.report import space, trends
 from nonsep.report.figure import FORMATS, Figure, save
 from nonsep.report.style import titles
-from nonsep.runs.fitting import fit
+from nonsep.runs.fitting import ConvergenceError, fit
 from nonsep.runs.run import Run
 
 
@@ -51,18 +52,17 @@ def replicate(
     """Fit Senates 79-115 ("senate") or European Parliaments 1-5 ("ep"), chained, in both models.
 
     The run goes in `out`, by default `runs/replicate-DATASET`, with `claims.csv` and `figures/`.
-    Sessions that the source lacks are left out, and claims that need them are not checked.
+    Claims are not checked if they need a session that the source lacks, or that did not converge.
     """
     if (name := dataset.strip().lower()) not in SESSIONS:
         raise NonsepError(f"The paper has no application to {dataset!r}. Choose senate or ep.")
     panel = load(name, SESSIONS[name], progress=progress)
-    run = fit(
-        panel,
-        out=out or Path("runs", f"replicate-{name}"),
-        jobs=jobs,
-        cluster=cluster,
-        progress=progress,
-    )
+    folder = out or Path("runs", f"replicate-{name}")
+    try:
+        run = fit(panel, out=folder, jobs=jobs, cluster=cluster, progress=progress)
+    except ConvergenceError as error:
+        logging.getLogger("nonsep").warning("%s", error)
+        run = error.run
     claims = check_claims(run)
     write_bytes(run.path / "claims.csv", as_csv(claims))
     return Replication(run, claims, sorted(save(_figures(run), run.path / "figures", FORMATS)))

@@ -169,7 +169,12 @@ def path(run: Run) -> Iterator[Figure]:
     people = people.sort("name", "person_id").with_row_index("p")
     rows = points.join(people["person_id", "p"], "person_id", maintain_order="left")
     columns = ("p", "session", "model", "mean", "lower", "upper")
-    rows = named(rows.select(*columns, panel=dimension_title(run)))
+    rows = rows.with_columns(panel=dimension_title(run))
+    if "nokken_poole" in rows.columns:
+        scores = rows.drop_nulls("nokken_poole").drop("lower", "upper")
+        scores = scores.with_columns(model=pl.lit("Nokken-Poole"), mean="nokken_poole")
+        rows = pl.concat([rows, scores], how="diagonal")
+    rows = named(rows.select(*columns, "panel"))
     start = people["length"].arg_max() or 0
     picker = Picker("member", "Member", people["name"].to_list(), start)
     chart = over_sessions(run, rows, "Ideal point", reference=0, only="datum.p == member")

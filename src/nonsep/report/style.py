@@ -106,8 +106,8 @@ class Series:
     def __init__(self, rows: pl.DataFrame, field: str = "model") -> None:
         names = rows[field].unique(maintain_order=True).to_list()
         self.names, self.field = names, field
-        self.colour = _channel(alt.Color, field, names, _PALETTE)
-        self.shape = _channel(alt.Shape, field, names, _SHAPES)
+        self.colour = _channel(alt.Color, field, names, _PALETTE, columns=4)
+        self.shape = _channel(alt.Shape, field, names, _SHAPES, columns=4)
         self.dash = _channel(alt.StrokeDash, field, names, _DASHES).legend(None)
 
 

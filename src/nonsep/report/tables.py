@@ -140,5 +140,5 @@ def loo(run: Run, rows: pl.DataFrame) -> Table:
 
 
 def sensitivity(run: Run, rows: pl.DataFrame) -> Table:
-    title = "The largest change in each entry of A under other choices"
+    title = "The largest change in each entry of A under other choices, where they converged"
     return table(run, "sensitivity", title, largest_changes(rows))

@@ -3,7 +3,7 @@ and one that is lost with its worker gives the same result on another."""
 
 import logging
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
@@ -64,4 +64,14 @@ def connected(address: str) -> Iterator[tuple[Executor, int]]:
             client.run(version, "nonsep")
         except ImportError:
             raise NonsepError("A worker of the cluster lacks nonsep. Install it on each.") from None
-        yield _Hands(client), sum(client.nthreads().values())
+        try:
+            yield _Hands(client), sum(client.nthreads().values())
+        except (
+            CancelledError,
+            distributed.KilledWorker,
+            distributed.comm.CommClosedError,
+        ) as error:
+            raise NonsepError(
+                f"The cluster at {address} dropped the work ({type(error).__name__}). Check its "
+                "scheduler and its workers' memory. The same command then resumes."
+            ) from error

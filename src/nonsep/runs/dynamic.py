@@ -22,6 +22,9 @@ from nonsep.runs.results import Result, named_rows
 from nonsep.runs.sampling import Sampled, sample
 from nonsep.runs.settings import Settings
 
+# Labels further apart than this, such as dates written as numbers, do not count sessions or years.
+_LONGEST_GAP = 50
+
 
 def _judge(model: Dynamics, oriented: Oriented) -> Verdict:
     """The usual rule, for each session's A and for ω too."""
@@ -51,9 +54,9 @@ class DynamicJob:
             },
             priors=settings.priors,
         )
-        # A publisher's sessions are numbered consecutively. A user's may be years, or anything.
-        published = all(each.session.fingerprint for each in sessions)
-        times = [each.session.label if published else t for t, each in enumerate(sessions)]
+        labels = [each.session.label for each in sessions]
+        counted = isinstance(labels[0], int) and np.diff(labels).max() <= _LONGEST_GAP
+        times = labels if counted else range(len(labels))
         return Dynamics(
             careers_of(sessions), pooled, np.array(times), settings.omega, settings.shared_a
         )

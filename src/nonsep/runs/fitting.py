@@ -97,7 +97,8 @@ def fit(
     # Checked before anything is written, so that a mistake leaves no folder behind.
     prepared = prepare(panel, chosen)
     models = models or default_models(prepared, panel.unit)
-    require(prepared, models, chosen, panel.unit)
+    if out is None or not Path(out, "run.json").expanduser().exists():
+        require(prepared, models, chosen, panel.unit)
     if chosen.engine == "stan":
         engine("stan")  # Compiles, or says what is missing.
     if "dynamic" in models and lack_of_poles(prepared, panel.unit):
@@ -149,11 +150,16 @@ def _folder(out: str | PathLike[str] | None) -> Iterator[Path]:
         raise
 
 
-def default_folder(panel: Panel, **settings: Any) -> Path:
-    """Such as runs/senate-89-99, numbered apart from a run there of other settings or votes."""
+def folder_name(panel: Panel) -> str:
+    """Such as senate-89-99."""
     labels = [session.label for session in panel if isinstance(session.label, int)]
     span = format_range(labels).replace(",", "_").replace(" ", "")
-    stem = file_name(panel.name, span)[:80] if span else file_name(panel.name)
+    return file_name(panel.name, span)[:80] if span else file_name(panel.name)
+
+
+def default_folder(panel: Panel, **settings: Any) -> Path:
+    """Under runs/, numbered apart from a run there of other settings or votes."""
+    stem = folder_name(panel)
     paths = (Path("runs", stem if n == 1 else f"{stem}.{n}") for n in count(1))
     chosen = Settings.of(settings)
     return next(p for p in paths if not (conflict(p, panel, chosen) or _holds_more(p, panel)))

@@ -102,8 +102,10 @@ class NominateJob:
             careers.roll_calls,
             strict=True,
         ):
-            session = prepared.session
-            positions = point_summary(fit.positions, [each[i] for each in moved])
+            session, voted = prepared.session, prepared.session.votes.any(axis=1, keepdims=True)
+            positions = point_summary(
+                fit.positions, [np.where(voted, each[i], np.nan) for each in moved]
+            )
             items = point_summary(point.items[j], [each.items[j] for each in replicates])
             tables = {
                 "weights": weights,

@@ -28,7 +28,9 @@ class PointJob(Job):
     def run(self, spread: Spread, tell: Callable[[str], None]) -> list[Result]:
         session, spec, before = self.prepared.session, self.specification, self.inheritance
         tell("climbing")
-        work = partial(estimate, session.votes, spec, self.cap, before and before.positions)
+        work = partial(
+            estimate, session.votes, spec, self.cap, before.positions if before else None
+        )
         [found] = spread(work, self.settings.seeds(session.label, self.model, 1))
         predictor = np.inner(found.positions, found.items[:, :-1]) + found.items[:, -1]
         names = [*(f"b[{d + 1}]" for d in range(spec.dims)), "alpha"]
@@ -45,7 +47,7 @@ class PointJob(Job):
                 probit_log_probabilities(session.votes, predictor),
                 iterations=found.steps,
                 problems=[] if found.converged else ["the estimates were still moving"],
-                anchors=anchored(found.frames, spec, before and before.anchored),
+                anchors=anchored(found.frames, spec, before.anchored if before else None),
             ),
         }
         return [Result(tables)]

@@ -72,9 +72,9 @@ def _overlapping(weights: pl.DataFrame, spec: Specification) -> list[int]:
     as well point elsewhere."""
     free = [int(d) + 1 for d in np.flatnonzero(~spec.present[:, POLE])]
     rows = weights.rows_by_key("parameter", named=True, unique=True)
-    pairs = pairwise(free)
+    spans = {d: (rows[f"A[{d},{d}]"]["lower"], rows[f"A[{d},{d}]"]["upper"]) for d in free}
     close = [
-        (d, e) for d, e in pairs if rows[f"A[{d},{d}]"]["lower"] < rows[f"A[{e},{e}]"]["upper"]
+        (d, e) for d, e in pairwise(free) if spans[d][0] < spans[e][1] and spans[e][0] < spans[d][1]
     ]
     return sorted({d for pair in close for d in pair})
 

@@ -88,7 +88,7 @@ def prepare(panel: Panel, settings: Settings) -> list[Prepared]:
     prepared = []
     for session in panel:
         name = f"{panel.unit} {session.label}"
-        if not (linked := reached(session.votes)).all():
+        if not (linked := _reached(session.votes)).all():
             fewer = linked if 2 * linked.sum() < len(linked) else ~linked
             raise NonsepError(
                 f"In {name}, {listing(session.members['name'].filter(fewer))} share no roll call "
@@ -100,8 +100,8 @@ def prepare(panel: Panel, settings: Settings) -> list[Prepared]:
     return prepared
 
 
-def reached(votes: Votes) -> Flags:
-    """The rows that shared columns link to the fullest one, or that are empty."""
+def _reached(votes: Votes) -> Flags:
+    """The members whom shared roll calls link to the most active one, or who never vote."""
     cast = votes != 0
     linked = np.arange(len(cast)) == cast.sum(axis=1).argmax()
     while (wider := linked | cast[:, cast[linked].any(axis=0)].any(axis=1)).sum() > linked.sum():

@@ -15,6 +15,8 @@ from nonsep.model.compiled import Flags, Floats
 from nonsep.model.diagnostics import Summary
 from nonsep.model.statistics import fit_statistics
 
+# An estimate that no replicate moves is one that the votes do not touch.
+_LEAST_ERROR = 1e-9
 _FIT_TYPES = {
     "least_ess": pl.Float64(),
     "greatest_r_hat": pl.Float64(),
@@ -37,6 +39,7 @@ def point_summary(values: Floats, replicates: Sequence[Floats] = ()) -> Summary:
     """
     missing = np.full(values.shape, np.nan)
     sd = np.sqrt(np.mean((np.array(replicates) - values) ** 2, axis=0)) if replicates else missing
+    sd = np.where(sd > _LEAST_ERROR, sd, np.nan)
     reach = stdtrit(len(replicates), 0.975) * sd
     return Summary(values, sd, values - reach, values + reach, missing, missing, missing)
 

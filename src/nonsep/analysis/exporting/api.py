@@ -16,7 +16,9 @@ _WRITERS = {"csv": as_csv, "dta": as_stata, "rds": as_rds}
 
 
 def _files(run: Run, kinds: tuple[str, ...], draws: int | None) -> Iterator[tuple[str, bytes]]:
-    tables = estimates(run) | (joint_draws(run, whole_number("draws", draws, 1)) if draws else {})
+    tables = estimates(run) | (
+        {} if draws is None else joint_draws(run, whole_number("draws", draws, 1))
+    )
     for kind in kinds:
         yield from ((f"{name}.{kind}", _WRITERS[kind](table)) for name, table in tables.items())
     for session in run.panel if "rds" in kinds else ():

@@ -38,7 +38,7 @@ def _points(run: Run, label: Label, model: str) -> pl.DataFrame:
         [points.select(KEYS), each, points.drop(*KEYS, *members.columns, strict=False)],
         how="horizontal",
     ).with_columns(
-        rank=pl.col("mean").rank("ordinal").over("dim").cast(pl.Int64),
+        rank=pl.col("mean").rank("min").over("dim").cast(pl.Int64),
         rank_lower=lower,
         rank_upper=upper,
     )

@@ -148,7 +148,8 @@ def _session(part: Part, default_label: str, notes: Notes) -> tuple[Session, boo
     notes.tell(f"session {label} has {members.height:,} members and {len(order):,} roll calls.")
     poles = congress.poles(members) if recognised else ()
     votes = np.ascontiguousarray(part.votes[:, order])
-    session = Session(label, votes, members, roll_calls, poles, notes=tuple(notes.lines))
+    made_up = ("label",) * (not part.label) + ("roll_call_id",) * part.counted
+    session = Session(label, votes, members, roll_calls, poles, None, tuple(notes.lines), made_up)
     return session, recognised is not None
 
 

@@ -80,11 +80,16 @@ def _roles(table: Table, frame: pl.DataFrame, options: Options) -> Roles:
         )
     # A column that never repeats numbers the rows, even if it is called "id".
     free = [c.name for c in frame if c.name not in given and c.n_unique() < len(c)]
-    vote = vote or words.first_of(words.VOTE, free)
+    # In one person's few votes, nothing else need repeat.
+    others = [name for name in frame.columns if name not in given]
+    vote = vote or words.first_of(words.VOTE, free) or words.first_of(words.VOTE, others)
     member = member or words.first_of((*words.ID, *words.NAME, "country"), free)
     roll_call = roll_call or words.first_of(words.ROLL_CALL, free)
+    if not roll_call and member and frame[member].n_unique() == 1:
+        roll_call = words.first_of(words.ROLL_CALL, others)
     if len(rest := set(free) - {vote, member, roll_call}) == 1:
         member, roll_call = (member, roll_call or rest.pop()) if member else (rest.pop(), roll_call)
+    roll_call = roll_call or words.first_of(words.ROLL_CALL, others)
     if not (member and roll_call and vote):
         flags = {"--id": member, "--roll-call": roll_call, "--votes": vote}
         raise table.notes.error(

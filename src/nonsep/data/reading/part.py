@@ -19,6 +19,7 @@ class Part:
         label: The value of the session column, if there is one.
         id: The column of `members` that tells them apart, if any does.
         roll_calls: `roll_call_id` comes first.
+        counted: Whether those ids are only their places.
     """
 
     label: str | None
@@ -26,6 +27,7 @@ class Part:
     members: pl.DataFrame
     id: str | None
     roll_calls: pl.DataFrame
+    counted: bool = False
 
     def keep(self, members: Mask) -> "Part":
         return replace(self, votes=self.votes[members], members=self.members.filter(members))

@@ -54,7 +54,9 @@ def read_wide(table: Table, options: Options) -> list[Part]:
     )
     if not members.width:
         members = pl.DataFrame({"name": [None] * len(votes)}, {"name": pl.String})
-    whole = Part(None, votes, members, key, roll_calls)
+    places = roll_calls["roll_call_id"].to_list() == [str(n + 1) for n in range(len(roll_calls))]
+    counted = places and (turned or not any(table.headings[n] for n in columns))
+    whole = Part(None, votes, members, key, roll_calls, counted)
     if session is None:
         return [whole]
     return _split(whole, side[session], table.grid.vocabulary.filled[cells], turned, table)

@@ -1,7 +1,7 @@
 """One Markov chain for the dynamic model."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Chain:
     def run(self, draws: int, every: int = 1, rate: float = 0.0) -> JointDraws:
         """As the one-session chain's `run`."""
         positions, items, covariances, coefficients, omega = self.state
-        kept = (
+        kept: tuple[Any, ...] = (
             np.empty((draws, len(omega), positions.shape[1]), np.float32),
             np.empty((draws, *items.shape), np.float32),
             *(np.empty((draws, *each.shape)) for each in (covariances, coefficients, omega)),

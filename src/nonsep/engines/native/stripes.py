@@ -7,6 +7,7 @@ last bit, however many threads there are.
 import threading
 from concurrent.futures import Executor
 from functools import partial
+from typing import Any
 
 import numba
 import numpy as np
@@ -38,7 +39,7 @@ def _stripe(
     score_rows(votes, positions, items, on_positions, parts[k], first, last)
 
 
-def _share(*arrays: Singles | Votes) -> None:
+def _share(*arrays: Any) -> None:
     list(_local.spare.map(partial(_stripe, *arrays), range(len(arrays[-1]))))
 
 

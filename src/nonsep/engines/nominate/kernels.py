@@ -24,7 +24,7 @@ from nonsep.model.probit import polynomial, probit_link
 # What derivatives are taken by. Lanes run along the members, or else along the roll calls.
 MEMBERS, ROLL_CALLS, SCALES = range(3)
 
-_LOG2_E = float(np.log2(np.e))
+_LOG2_E = 1 / float(np.log(2))
 # Products of several small utilities must stay clear of subnormal numbers, which are slow.
 _LEAST_POWER = -24.0
 
