@@ -96,7 +96,7 @@ def test_results_lapse_with_the_fits_that_they_describe(awkward):
 
 
 def test_results_lapse_when_a_fit_that_had_not_converged_goes_on(awkward, tmp_path):
-    options = {"model": "separable", "out": tmp_path / "capped"}
+    options = {"dims": 3, "out": tmp_path / "capped"}
     with pytest.raises(nonsep.ConvergenceError) as caught:
         nonsep.fit(awkward.panel, max_iterations=1, **options)
     nonsep.compare(caught.value.run, "published")

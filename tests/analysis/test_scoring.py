@@ -70,7 +70,10 @@ def test_a_file_is_matched_by_its_roll_calls_ids(awkward, tmp_path):
     [
         ("session,name,roll_call,vote\n2,Ada,12,yea\n2,Ada,15,nay\n", None),
         ("session,name,roll_call,vote\n7,Ada,12,yea\n7,Ada,15,nay\n", "no fit for 7"),
-        ("session,name,HR 12,S 15\n2,Ada,yea,nay\n", "None of these roll calls"),
+        (
+            "session,name,HR 12,HR 15,HR 16,HR 20\n2,Ada,yea,nay,nay,yea\n",
+            "None of these roll calls",
+        ),
     ],
 )
 def test_a_file_is_not_matched_by_guesswork(awkward, tmp_path, content, outcome):

@@ -78,13 +78,13 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(command, tmp_path, arguments
 
 
 def test_the_cap_exits_with_an_error_and_a_higher_one_resumes(command, mirror, tmp_path):
-    fit = ["fit", "--congress", "89-90", "--model", "separable"]
+    fit = ["fit", "--congress", "115-116", "--model", "separable"]
     capped = command(*fit, "--max-iterations", 250, cwd=tmp_path)
     assert capped.returncode == 1
-    assert re.search(r"^89 .* NO *\n90 +pending", capped.stdout, re.MULTILINE)
+    assert re.search(r"^115 .* NO *\n116 +pending", capped.stdout, re.MULTILINE)
     assert "Raise --max-iterations" in capped.stderr
     assert command(*fit, cwd=tmp_path).returncode == 0
-    assert nonsep.open_run(tmp_path / "runs/senate-89-90").fit["converged"].to_list() == [True] * 2
+    assert nonsep.open_run(tmp_path / "runs/senate-115-116").fit["converged"].sum() == 2
 
 
 def test_options_reach_the_run_which_then_needs_no_cache(command, mirror, tmp_path, monkeypatch):

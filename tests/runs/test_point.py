@@ -33,5 +33,5 @@ def test_a_chain_has_no_a_and_no_intervals(legislature, dims):
 
 
 def test_a_house_converges_in_eight_dimensions(mirror):
-    run = nonsep.fit(nonsep.load("house", 117), engine="map", dims=8, max_iterations=1000)
+    run = nonsep.fit(nonsep.load("house", 117), engine="map", dims=8)
     assert run.fit["converged"].all()

@@ -40,7 +40,7 @@ def _aligned(given: Session, fitted: Session, name: str) -> Votes:
         ids.dtype.is_integer() and ids.is_between(1, given.votes.shape[1]).all()
     ):
         raise NonsepError(
-            f"These votes do not name their roll calls, and are not simply all of {name}'s in order. "
+            f"These votes do not name their roll calls, and are not all of {name}'s in order. "
             f"Head each with the run's roll_call_id, such as {listing(ids[:3])}."
         )
     numbered = any(each.roll_calls["roll_call_id"].dtype.is_integer() for each in (given, fitted))

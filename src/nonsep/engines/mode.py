@@ -116,7 +116,13 @@ def polished(votes: Votes, mode: Mode, cap: int) -> tuple[Mode, int, bool]:
     """Climb on until the positions stand still. Also returns the steps, and whether they do."""
     padded, pace, last = pad(votes, np.int8), 1.0, np.inf
     for steps in range(_POLISHING_STEPS, cap + _POLISHING_STEPS, _POLISHING_STEPS):
-        before, mode = mode, _climb(padded, mode.positions, mode.items, _POLISHING_STEPS, pace=pace)
+        # The items' prior is diagonal. On any other axes than theirs, it would keep turning them.
+        axes = np.linalg.eigh(mode.items[:-1] @ mode.items[:-1].T).eigenvectors.T
+        items = np.vstack([axes @ mode.items[:-1], mode.items[-1]])
+        before, mode = (
+            mode,
+            _climb(padded, axes @ mode.positions, items, _POLISHING_STEPS, pace=pace),
+        )
         moved = affine(before.positions.T, mode.positions.T) - mode.positions.T
         if (size := np.sqrt(np.mean(moved**2)) / pace) < _LEAST_MOVE:
             return mode, steps, True
