@@ -32,9 +32,14 @@ _DRAWS, _LEAST_ESS = 50, 20
 def small_specification(
     members: int, dims: int, *, separable: bool, residual: bool, priors: Priors = NARROW
 ) -> Specification:
-    """Random poles, and with `residual`, random residuals and a covariate too."""
+    """Random poles, and with `residual`, random residuals and a covariate too.
+
+    The poles are uneven, since a fault in how a move treats their mean would otherwise hide.
+    """
     rng = np.random.default_rng(dims)
-    poles = np.column_stack([rng.permutation(members) % 3 - 1.0 for _ in range(dims)])
+    poles = np.column_stack(
+        [np.minimum(rng.permutation(members) % 4, 2) - 1.0 for _ in range(dims)]
+    )
     return specify(
         poles.astype(np.float64),
         separable=separable,

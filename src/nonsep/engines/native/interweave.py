@@ -121,21 +121,28 @@ def _swivel(target: Target, state: State, d: int, e: int, angle: float, swap: bo
     turn[d, e], turn[e, d] = -math.sin(angle), math.sin(angle)
     linear = np.empty((dims, dims))
     paste(linear, turn)
-    turned, intercepts = product(linear, axes), product(linear, state.coefficients)
+    turned = product(linear, axes)
 
+    # The members' mean turns too, and `_multiply` holds it, so that the step back undoes this one.
     predicted, slopes = np.empty((dims, members)), state.coefficients.copy()
+    means, centres = np.empty((dims, 1)), np.empty((dims, 1))
     for a in range(dims):
         slopes[a, INTERCEPT] = 0.0
         paste(predicted[a : a + 1], product(slopes[a : a + 1], target.design[a]))
+        means[a, 0] = predicted[a].sum() / members
+        centres[a, 0] = state.coefficients[a, INTERCEPT] + means[a, 0]
         for i in range(members):
-            state.positions[a, i] -= predicted[a, i]
+            state.positions[a, i] -= predicted[a, i] - means[a, 0]
     paste(state.positions, product(turn, state.positions))
     paste(state.items, product(turn, state.items))
     _map_covariance(state, turn)
+    centres = product(linear, centres)
     for a in range(dims):
-        state.coefficients[a, INTERCEPT] = intercepts[a, INTERCEPT]
+        old, new = state.coefficients[a, INTERCEPT], centres[a, 0] - means[a, 0]
+        gain += (old * old - new * new) / (2 * target.scales[INTERCEPT] ** 2)
+        state.coefficients[a, INTERCEPT] = new
         for i in range(members):
-            state.positions[a, i] += predicted[a, i]
+            state.positions[a, i] += predicted[a, i] - means[a, 0]
     for a in (d, e):
         for term in range(1, terms):
             if target.design[a, term].any():
