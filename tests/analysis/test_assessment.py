@@ -45,13 +45,15 @@ def test_loo_matches_arviz(run, by_arviz):
     for model, theirs in by_arviz.items():
         row = table[model]
         ours = [row["elpd"], row["se"], row["p_loo"]]
-        assert ours == pytest.approx([theirs.elpd, theirs.se, theirs.p], abs=TOTAL)
+        # ArviZ's versions differ on whether this variance is over n or n − 1.
+        se = np.sqrt(theirs.n_data_points * theirs.elpd_i.values.var(ddof=1))
+        assert ours == pytest.approx([theirs.elpd, se, theirs.p], abs=TOTAL)
         assert (
             row["k_good"] + row["k_bad"] + row["k_very_bad"] == row["votes"] == theirs.n_data_points
         )
     gain = (by_arviz["nonseparable"].elpd_i - by_arviz["separable"].elpd_i).values
     assert table["nonseparable"]["difference"] == pytest.approx(gain.sum(), abs=TOTAL)
-    standard_error = np.sqrt(len(gain) * gain.var())
+    standard_error = np.sqrt(len(gain) * gain.var(ddof=1))
     assert table["nonseparable"]["difference_se"] == pytest.approx(standard_error, abs=TOTAL)
     assert table["separable"]["difference"] is None
 

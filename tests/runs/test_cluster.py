@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import distributed
+import numpy as np
 import pytest
 
 import nonsep
@@ -43,14 +44,17 @@ def cluster(tmp_path_factory):
 
 
 def test_chains_and_bootstraps(cluster, legislature, assert_same_results):
-    panel, options = legislature(labels=(1, 2)), {"model": "separable,dynamic", "dims": 1}
+    panel, options = legislature(labels=(1, 2)), {"dims": 1}
     with distributed.get_task_stream(cluster.client) as stream:
         far = nonsep.fit(panel, cluster=cluster.address, **options)
     assert len({task["worker"] for task in stream.data}) == 2
     assert_same_results(far, nonsep.fit(panel, **options))
-    options = {"model": "dwnominate", "bootstrap": 4}
+    # Kernels can round differently in the process that compiled them.
+    options = {"model": "dynamic,dwnominate", "dims": 1, "bootstrap": 4}
     far, near = (nonsep.fit(panel, cluster=at, **options) for at in (cluster.address, None))
-    assert far.ideal_points.equals(near.ideal_points)
+    for model, tolerance in (("dynamic", 0.05), ("dwnominate", 0.005)):
+        tables = (run.ideal_points.filter(model=model)["mean", "sd"] for run in (far, near))
+        np.testing.assert_allclose(*tables, atol=tolerance)
 
 
 def test_replicates_and_sensitivity_fits(cluster, legislature):

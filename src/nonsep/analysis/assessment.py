@@ -73,7 +73,7 @@ def votewise_loo(
 
 def total(values: Floats) -> tuple[float, float]:
     """A sum over votes, and its standard error."""
-    return float(values.sum()), float(np.sqrt(len(values) * values.var()))
+    return float(values.sum()), float(np.sqrt(len(values) * values.var(ddof=1)))
 
 
 def _rows(run: Run, label: Label, spread: Spread) -> Iterator[dict[str, Any]]:

@@ -31,7 +31,7 @@ class Sampled:
 
 def default_cap(cells: int, engine: str) -> int:
     """Iterations per chain at which to give up: minutes for a Senate, and not days for any."""
-    return int(np.clip(1.5e10 / cells, 4_000, 200_000)) if engine == "native" else 4_000
+    return int(np.clip(1.5e10 / cells, 4_000, 200_000)) if engine != "stan" else 4_000
 
 
 def sample(
