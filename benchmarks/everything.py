@@ -1,6 +1,7 @@
 """Every command from the shell, and its function from Python, with peak memory.
 
-python benchmarks/everything.py [INPUT ...] [--only COMMAND,...] [--house FILE] [--shell-only]
+python benchmarks/everything.py [INPUT ...] [--only COMMAND,...] [--house FILE]
+    [--shell-only] [--warm-only]
 
 "cold" starts with nothing compiled, and is measured on the tiny input alone. Python's times leave
 out the first imports. `replicate` and `montecarlo` take minutes, and are timed by hand.
@@ -83,7 +84,7 @@ def measure(name, command, line, code, folder):
         (folder / "run/sensitivity.parquet").unlink(missing_ok=True)
 
     cold = python = ""
-    if name == "tiny":
+    if name == "tiny" and not arguments.warm_only:
         fresh = os.environ | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}
         cold = f"{cli(*shlex.split(line), cwd=folder, env=fresh).seconds:.1f}"
         forget()
@@ -129,6 +130,7 @@ parser.add_argument(
     "--house", type=lambda text: Path(text).resolve(), help="such as H102_votes.ord"
 )
 parser.add_argument("--shell-only", action="store_true")
+parser.add_argument("--warm-only", action="store_true")
 arguments = parser.parse_args()
 print(f"{machine()}\n\n| Input | Command | Cold s | Shell s | Python s | MB |\n" + "|---" * 6 + "|")
 for name in arguments.inputs:

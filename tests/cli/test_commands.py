@@ -17,6 +17,12 @@ def test_help_imports_nothing_heavy(command, arguments):
     assert {"typer", "numpy", "polars", "numba", "scipy"} & imported == {"typer"}
 
 
+def test_summary_does_not_wait_for_the_compiler(command, demo):
+    done = command("summary", demo[1], env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert {"polars", "numba", "scipy", "xarray"} & imported == {"polars"}
+
+
 def test_the_demo_says_that_it_is_simulated(demo):
     done, folder = demo
     assert done.stdout.startswith("Simulated legislature (not real votes)")

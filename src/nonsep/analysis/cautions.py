@@ -3,9 +3,8 @@
 import polars as pl
 
 from nonsep.data.ranges import format_range
-from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.runs.run import Run
-from nonsep.runs.settings import JOINT_MODELS
+from nonsep.runs.settings import JOINT_MODELS, NOMINATE_MODELS
 
 
 def which_sessions(run: Run, labels: pl.Series) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
 import polars as pl
@@ -33,7 +34,8 @@ def doctor() -> pl.DataFrame:
         ("C++ compiler", "--engine stan", next(filter(None, compilers), None), build),
         ("make", "--engine stan", shutil.which(os.environ.get("MAKE", "make")), build),
         ("Dask", "--cluster", dask and dask.origin, "Install it with `pip install distributed`."),
-        *(_in_r(*each) for each in PACKAGES.items()),
     ]
+    with ThreadPoolExecutor() as pool:  # Each starts R.
+        rows += pool.map(_in_r, PACKAGES, PACKAGES.values())
     columns = dict.fromkeys(["tool", "needed_for", "found", "how_to_get"], pl.String)
     return pl.DataFrame(rows, columns, orient="row")

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from nonsep.data.containers import Label
 from nonsep.model.compiled import Floats, Singles
-from nonsep.model.nominate import NOMINATE_MODELS, Nominate
+from nonsep.model.nominate import Nominate
 from nonsep.model.statistics import mean_predictor, probit_log_probabilities
 from nonsep.runs.run import Run
+from nonsep.runs.settings import NOMINATE_MODELS
 
 
 def stored_draws(run: Run, session: Label, model: str) -> tuple[Singles, Singles]:

@@ -11,9 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from nonsep.data.containers import Label
-from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.runs.run import KEYS, Run
-from nonsep.runs.settings import STATIC_MODELS
+from nonsep.runs.settings import NOMINATE_MODELS, STATIC_MODELS
 
 Row = dict[str, Any]
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,11 +23,17 @@ _OPTIONS = {
 }
 
 
+def _compiled(function: Function, **options: bool) -> Function:
+    import numba  # Here, so that a module that needs only the types does not wait for it.
+
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    return _compiled(function, cache=True)
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as a part of them."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _compiled(function, no_cpython_wrapper=True)

@@ -15,8 +15,6 @@ from scipy.special import log_expit, log_ndtr
 from nonsep.data.containers import Votes
 from nonsep.model.compiled import Floats
 
-NOMINATE_MODELS = ("wnominate", "dwnominate")
-
 
 def customary_scales(dims: int, probit: bool) -> list[float]:
     """The weights and then β: those behind Voteview's scores, or W-NOMINATE's usual start."""

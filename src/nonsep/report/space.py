@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from nonsep.analysis.shifts import least_sessions, shifts
-from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.report.figure import ROWS, Figure, Picker
 from nonsep.report.series import over_sessions
 from nonsep.report.style import (
@@ -26,7 +25,7 @@ from nonsep.report.style import (
     zero,
 )
 from nonsep.runs.run import KEYS, Run
-from nonsep.runs.settings import STATIC_MODELS
+from nonsep.runs.settings import NOMINATE_MODELS, STATIC_MODELS
 
 IN_SESSION = "datum.s == session"
 _EXTREMES = 10

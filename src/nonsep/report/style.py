@@ -7,8 +7,8 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.runs.run import Run
+from nonsep.runs.settings import NOMINATE_MODELS
 
 WIDTH, HEIGHT, SQUARE = 560, 220, 420
 GREY, FAINT = "#555555", "#bbbbbb"

@@ -8,9 +8,9 @@ import polars as pl
 
 from nonsep.analysis.comparison_tables import agreement, fit_beside
 from nonsep.analysis.sensitivity import largest_changes
-from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.report.style import MODEL_NAMES
 from nonsep.runs.run import KEYS, Run
+from nonsep.runs.settings import NOMINATE_MODELS
 
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},

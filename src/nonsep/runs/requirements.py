@@ -7,11 +7,10 @@ import numpy as np
 
 from nonsep.errors import NonsepError
 from nonsep.model.careers import SESSIONS_FOR_TREND
-from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.model.poles import listing
 from nonsep.runs.joint import careers_of, require_links
 from nonsep.runs.preparation import Prepared
-from nonsep.runs.settings import JOINT_MODELS, STATIC_MODELS, Settings
+from nonsep.runs.settings import JOINT_MODELS, NOMINATE_MODELS, STATIC_MODELS, Settings
 
 _MOST_NOMINATE_DIMS = 10
 # Settings that only some models use.

@@ -15,7 +15,6 @@ import polars as pl
 
 from nonsep.engines.interface import Spread
 from nonsep.model.compiled import Floats
-from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.runs.chaining import inherit
 from nonsep.runs.dynamic import DynamicJob
 from nonsep.runs.joint import careers_of
@@ -26,7 +25,7 @@ from nonsep.runs.progress import Tracker
 from nonsep.runs.results import Result
 from nonsep.runs.sampling import default_cap
 from nonsep.runs.session import Job
-from nonsep.runs.settings import JOINT_MODELS, STATIC_MODELS, Settings
+from nonsep.runs.settings import JOINT_MODELS, NOMINATE_MODELS, STATIC_MODELS, Settings
 from nonsep.runs.store import Slot, Store
 from nonsep.runs.workers import Workers
 

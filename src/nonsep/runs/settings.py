@@ -12,12 +12,12 @@ import numpy as np
 from nonsep.data.containers import Label, Pole
 from nonsep.errors import NonsepError
 from nonsep.model.careers import SESSIONS_FOR_TREND
-from nonsep.model.nominate import NOMINATE_MODELS
 from nonsep.model.poles import describe, parse_pole
 from nonsep.model.specification import Priors
 from nonsep.runs.selection import Condition, iso_date
 
 STATIC_MODELS = ("nonseparable", "separable")
+NOMINATE_MODELS = ("wnominate", "dwnominate")
 JOINT_MODELS = ("dynamic", "dwnominate")
 MODELS = (*STATIC_MODELS, "dynamic", *NOMINATE_MODELS)
 ENGINES = ("native", "stan", "map")
