@@ -142,7 +142,7 @@ def _angles(run: Run, cuts: pl.DataFrame, model: str) -> Figure:
         .transform_calculate(end=f"datum.start + {_BIN}")
     )
     bars = bars.mark_bar(color=BLUE).encode(
-        x.scale(domain=[0, 180]).axis(values=list(range(0, 181, 30))),
+        x.scale(domain=[0, 180]).axis(values=list(range(0, 181, 30)), tickCount=7),
         alt.Y("count:Q", title="Roll calls"),
         x2="end:Q",
         tooltip=["count:Q"],
