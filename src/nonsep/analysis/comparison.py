@@ -63,7 +63,7 @@ def _across(positions: Floats) -> float | None:
 def _members(session: Session, ours: Floats, theirs: Scaling) -> Iterator[pl.DataFrame]:
     """Both sets of positions, in the members and dimensions that both have."""
     dims = min(ours.shape[1], theirs.positions.shape[1])
-    rows = np.isfinite(theirs.positions).all(axis=1)
+    rows = np.asarray(np.isfinite(theirs.positions).all(axis=1))
     ours, own = ours[rows, :dims], theirs.positions[rows, :dims]
     own = own * np.where(((own - own.mean(axis=0)) * ours).sum(axis=0) < 0, -1, 1)
     members = session.members.filter(rows).select("member_id", "name", "party")
