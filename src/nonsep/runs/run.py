@@ -98,7 +98,7 @@ class Run:
     def dimensions(self) -> list[str]:
         """A name for each dimension: the registry's, where the default poles define it.
 
-        NOMINATE's dimensions are not defined by poles, and have only numbers.
+        These names do not apply to NOMINATE's dimensions, which poles do not define.
         """
         settings, named = self.settings, dict(enumerate(self.manifest["panel"]["dimensions"], 1))
         default = {pole["dim"] for s in self.manifest["sessions"] for pole in s["poles"]}
