@@ -8,7 +8,7 @@ from common import job_for, machine, worst_ess
 from scipy import stats
 
 import nonsep
-from nonsep.analysis.agreement import agreement
+from nonsep.analysis.validation.agreement import agreement
 from nonsep.engines.mode import find_mode
 from nonsep.engines.native.start import find_frame
 from nonsep.engines.native.state import target_of

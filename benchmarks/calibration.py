@@ -15,7 +15,7 @@ from pathlib import Path
 from joblib import Parallel, delayed
 
 import nonsep
-from nonsep.analysis.calibration import (
+from nonsep.analysis.validation.calibration import (
     NARROW,
     dynamic_ranks,
     least_p_value,

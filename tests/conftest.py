@@ -212,7 +212,7 @@ def assert_same_results():
         for name in ("weights", "ideal_points", "roll_calls", "coefficients", "fit"):
             tables = (each.table(name).drop("seconds", strict=False) for each in (run, other))
             assert_frame_equal(*tables, check_exact=True)
-        for slot in run.fit.select("session", "model").rows():
+        for slot in run.sampled.select("session", "model").rows():
             assert run.posterior(*slot).identical(other.posterior(*slot))
 
     return check

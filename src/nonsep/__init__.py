@@ -7,8 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nonsep.analysis.assessment import accuracy as accuracy
-    from nonsep.analysis.assessment import loo as loo
+    from nonsep.analysis.accuracy import accuracy as accuracy
     from nonsep.analysis.comparison import Comparison as Comparison
     from nonsep.analysis.comparison import ComparisonError as ComparisonError
     from nonsep.analysis.comparison import compare as compare
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from nonsep.analysis.exporting.api import export as export
     from nonsep.analysis.legislature import Simulation as Simulation
     from nonsep.analysis.legislature import simulate as simulate
+    from nonsep.analysis.loo import loo as loo
     from nonsep.analysis.montecarlo import montecarlo as montecarlo
     from nonsep.analysis.montecarlo_findings import montecarlo_findings as montecarlo_findings
     from nonsep.analysis.scoring import score as score
@@ -44,8 +44,8 @@ if TYPE_CHECKING:
     from nonsep.runs.updating import update as update
 
 _HOMES = {
-    "accuracy": "analysis.assessment",
-    "loo": "analysis.assessment",
+    "accuracy": "analysis.accuracy",
+    "loo": "analysis.loo",
     "Comparison": "analysis.comparison",
     "ComparisonError": "analysis.comparison",
     "compare": "analysis.comparison",

@@ -5,9 +5,8 @@ import xarray as xr
 from scipy.special import log_ndtr
 
 import nonsep
-from nonsep.analysis.assessment import votewise_loo
 from nonsep.analysis.predictions import stored_draws
-from nonsep.model.psis import ELPD, PARETO_K
+from nonsep.model.psis import pointwise_loo
 
 # Against ArviZ: a sum of elpd, one vote's elpd, and one vote's Pareto k.
 TOTAL, POINTWISE, SHAPE = 1e-3, 1e-5, 1e-3
@@ -60,15 +59,15 @@ def test_loo_matches_arviz(run, by_arviz):
 
 @pytest.mark.filterwarnings("ignore:Estimated shape")
 def test_each_vote_matches_arviz(run, by_arviz):
-    ours, theirs = (
-        votewise_loo(run.panel[1].votes, *stored_draws(run, 1, "separable")),
-        by_arviz["separable"],
-    )
-    np.testing.assert_allclose(ours[ELPD], theirs.elpd_i, atol=POINTWISE)
+    votes, theirs = run.panel[1].votes, by_arviz["separable"]
+    theta, items = (np.concatenate(each) for each in stored_draws(run, 1, "separable"))
+    elpd, _, k = pointwise_loo(votes[:, :30], theta.swapaxes(0, 1).copy(), items[:, :30])
+    chosen = np.nonzero(votes)[1] < 30
+    np.testing.assert_allclose(elpd, theirs.elpd_i[chosen], atol=POINTWISE)
     # ArviZ loses the tail of a vote that is all but certain to rounding.
-    uncertain = ours[ELPD] < -1e-6
+    uncertain = elpd < -1e-6
     assert uncertain.mean() > 0.9
-    np.testing.assert_allclose(ours[PARETO_K, uncertain], theirs.pareto_k[uncertain], atol=SHAPE)
+    np.testing.assert_allclose(k[uncertain], theirs.pareto_k[chosen][uncertain], atol=SHAPE)
 
 
 @pytest.mark.parametrize(("by", "axis"), [("member", 1), ("roll_call", 0)])

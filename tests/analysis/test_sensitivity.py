@@ -40,3 +40,11 @@ def test_a_dimensions_only_pole_is_not_left_out(legislature, caplog):
     run = nonsep.fit(legislature(), model="nonseparable", high="2:side2=high")
     assert nonsep.sensitivity(run)["variant"].n_unique() == 2
     assert "without 2:side2=high: passed over" in caplog.text
+
+
+def test_a_variant_that_gave_up_is_tried_again_with_more_iterations(awkward):
+    poles = {"high": "2:name=Member 9"}
+    stopped = nonsep.sensitivity(awkward, max_iterations=1, **poles)
+    assert not stopped["converged"].all()
+    assert nonsep.sensitivity(awkward, **poles).equals(stopped)
+    assert nonsep.sensitivity(awkward, max_iterations=100_000, **poles)["converged"].all()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from nonsep.analysis.calibration import (
+from nonsep.analysis.validation.calibration import (
     NARROW,
     dynamic_ranks,
     least_p_value,

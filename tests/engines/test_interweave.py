@@ -2,7 +2,7 @@ import numba
 import numpy as np
 import pytest
 
-from nonsep.analysis.calibration import small_specification
+from nonsep.analysis.validation.calibration import small_specification
 from nonsep.engines.native.interweave import _swivel
 from nonsep.engines.native.state import State, target_of
 from nonsep.model.simulation import draw_from_prior

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import log_ndtr
 
 import nonsep
-from nonsep.analysis.agreement import agreement
+from nonsep.analysis.validation.agreement import agreement
 from nonsep.engines.native.state import State
 from nonsep.engines.stan import program
 from nonsep.engines.stan.inputs import model_data, starting_values

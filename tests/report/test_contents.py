@@ -7,7 +7,7 @@ import nonsep
 from nonsep.analysis.shifts import shifts
 from nonsep.report.findings import findings
 from nonsep.report.roll_calls import cutting_lines
-from nonsep.report.tables import table
+from nonsep.report.table import table
 
 
 def test_findings_read_the_sign_of_a(awkward):

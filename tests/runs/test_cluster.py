@@ -10,7 +10,6 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import distributed
-import numpy as np
 import pytest
 
 import nonsep
@@ -49,12 +48,10 @@ def test_chains_and_bootstraps(cluster, legislature, assert_same_results):
         far = nonsep.fit(panel, cluster=cluster.address, **options)
     assert len({task["worker"] for task in stream.data}) == 2
     assert_same_results(far, nonsep.fit(panel, **options))
-    # Kernels can round differently in the process that compiled them.
     options = {"model": "dynamic,dwnominate", "dims": 1, "bootstrap": 4}
-    far, near = (nonsep.fit(panel, cluster=at, **options) for at in (cluster.address, None))
-    for model, tolerance in (("dynamic", 0.05), ("dwnominate", 0.005)):
-        tables = (run.ideal_points.filter(model=model)["mean", "sd"] for run in (far, near))
-        np.testing.assert_allclose(*tables, atol=tolerance)
+    assert_same_results(
+        *(nonsep.fit(panel, cluster=at, **options) for at in (cluster.address, None))
+    )
 
 
 def test_replicates_and_sensitivity_fits(cluster, legislature):

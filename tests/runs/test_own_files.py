@@ -8,7 +8,7 @@ import pytest
 
 import nonsep
 from nonsep import NonsepError
-from nonsep.runs.fitting import default_folder
+from nonsep.runs.folders import default_folder
 
 SETTINGS = {"dims": 1, "low": "party=Left", "high": "party=Right"}
 

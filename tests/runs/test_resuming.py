@@ -10,7 +10,7 @@ import pytest
 
 import nonsep
 from nonsep import ConvergenceError, NonsepError
-from nonsep.runs.fitting import default_folder
+from nonsep.runs.folders import default_folder
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from nonsep.analysis.shifts import shifts
-from nonsep.runs.run import Run
+from nonsep.runs.run import KEYS, Run
 from nonsep.runs.settings import STATIC_MODELS
 
 Outcome = tuple[str, bool | None]
@@ -33,7 +33,7 @@ class Claim:
 def _rows(
     run: Run, parameter: str, sessions: Sequence[int], model: str = "nonseparable"
 ) -> pl.DataFrame:
-    converged = run.weights.join(run.fit.filter("converged"), ["session", "model"], "semi")
+    converged = run.weights.join(run.fit.filter("converged"), KEYS, "semi")
     rows = converged.filter(pl.col("session").is_in(sessions), parameter=parameter, model=model)
     return rows.sort("session")
 

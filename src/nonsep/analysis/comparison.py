@@ -1,6 +1,5 @@
 """A run's ideal points beside those of other tools."""
 
-import logging
 from collections.abc import Iterator
 from concurrent.futures import as_completed
 from dataclasses import dataclass
@@ -11,22 +10,21 @@ import polars as pl
 
 from nonsep.analysis import peers
 from nonsep.analysis.peers import STATISTICS, TOOLS, Scaling
+from nonsep.arguments import Names, choose
 from nonsep.data.containers import Session
 from nonsep.errors import NonsepError
+from nonsep.messages import log
 from nonsep.model import alignment
 from nonsep.model.compiled import Floats
 from nonsep.r import bridge
 from nonsep.r.tools import PACKAGES
 from nonsep.runs.kept import keep
 from nonsep.runs.progress import tracking
-from nonsep.runs.run import KEYS, Run
-from nonsep.runs.settings import Names, choose
+from nonsep.runs.run import KEYS, Run, labelled
 from nonsep.runs.workers import workers
 
 _ALIGNMENTS = {"affine": alignment.affine, "rigid": alignment.rigid}
 _MOST_DIFFERENT = 5
-
-log = logging.getLogger("nonsep")
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,11 +86,11 @@ def _members(session: Session, ours: Floats, theirs: Scaling) -> Iterator[pl.Dat
 def _tables(run: Run) -> tuple[pl.DataFrame, pl.DataFrame]:
     """From all the results at hand, whichever call made them."""
     parts = []
+    held = {key: peers.held(run, run.panel[key[0]], key[1]) for key in product(run.labels, TOOLS)}
     for (label, model), tool in product(run.fit.select(KEYS).rows(), TOOLS):
-        if theirs := peers.held(run, run.panel[label], tool):
-            keys = pl.DataFrame([(label, model, tool)], [*KEYS, "tool"], orient="row")
-            found = _members(run.panel[label], run.means(label, model), theirs)
-            parts.append(keys.join(pl.concat(found), how="cross", maintain_order="right"))
+        if theirs := held[label, tool]:
+            found = pl.concat(_members(run.panel[label], run.means(label, model), theirs))
+            parts.append(labelled((label, model), found.select(pl.lit(tool).alias("tool"), "*")))
     if not parts:
         return pl.DataFrame(), pl.DataFrame()
     members = pl.concat(parts, how="vertical_relaxed").fill_nan(None)

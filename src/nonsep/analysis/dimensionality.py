@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nonsep.analysis.assessment import total
-from nonsep.data.containers import Panel, Session, Votes
+from nonsep.arguments import whole_number
+from nonsep.data.containers import Panel, Session, Votes, as_panel
 from nonsep.engines.interface import Spread
 from nonsep.engines.mode import find_mode, polished
 from nonsep.model.compiled import Floats
-from nonsep.model.statistics import probit_log_probabilities
+from nonsep.model.statistics import probit_log_probabilities, standard_error
 from nonsep.runs.preparation import screened
 from nonsep.runs.progress import tracking
-from nonsep.runs.settings import Settings, whole_number
+from nonsep.runs.settings import Settings
 from nonsep.runs.workers import workers
 
 _FOLDS, _MOST_STEPS = 5, 100
@@ -39,7 +39,9 @@ def _rows(session: Session, most: int, seed: int, spread: Spread) -> Iterator[di
     tried = range(1, min(most, min(votes.shape) - 2) + 1)
     parts = spread(partial(_held_out, votes, folds), product(tried, range(_FOLDS)))
     logs = np.concatenate(parts).reshape(len(tried), -1)
-    gaps = [total(each - logs[logs.sum(axis=1).argmax()]) for each in logs]
+    best = logs[logs.sum(axis=1).argmax()]
+    shortfalls = (each - best for each in logs)
+    gaps = [(float(s.sum()), standard_error(len(s), s.sum(), s @ s)) for s in shortfalls]
     enough = next(dims for dims, (gap, se) in enumerate(gaps, 1) if gap >= -2 * se)
     for dims, own, (gap, se) in zip(tried, logs, gaps, strict=True):
         yield {
@@ -72,9 +74,8 @@ def dimensions(
         dimensions within two standard errors of the best are `recommended`.
     """
     most, seed = whole_number("most", most, 1), whole_number("seed", seed, 0)
-    whole = Panel("votes", (panel,)) if isinstance(panel, Session) else panel
     limits = Settings.of({"dims": 1, "minority": minority, "min_votes": min_votes})
-    sessions, rows = screened(whole, limits), []
+    sessions, rows = screened(as_panel(panel), limits), []
     with workers(jobs, cluster) as pool, tracking(len(sessions), progress) as tracker:
         for session in sessions:
             rows += list(_rows(session, most, seed, pool.spread))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from nonsep.arguments import whole_number
 from nonsep.data.containers import Panel, Pole, Session, Votes
 from nonsep.errors import NonsepError
 from nonsep.files import write_bytes
@@ -15,7 +16,6 @@ from nonsep.model.quantities import derived
 from nonsep.model.scale import reported_scale
 from nonsep.model.simulation import as_draws, draw_items, draw_votes
 from nonsep.model.specification import POLE, specify
-from nonsep.runs.settings import whole_number
 
 _PARTIES, _REGIONS = np.array(["Left", "Centre", "Right"]), np.array(["North", "Midlands", "South"])
 _POLES = (

@@ -1,7 +1,6 @@
 """The Monte Carlo study of Binding and Stoetzer's section 3."""
 
 import json
-import logging
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import as_completed
@@ -13,19 +12,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nonsep.analysis.assessment import total, votewise_loo
 from nonsep.analysis.legislature import Simulation, simulate
+from nonsep.analysis.loo import leave_out
+from nonsep.arguments import whole_number
+from nonsep.data.containers import Votes
 from nonsep.errors import NonsepError
 from nonsep.files import parquet_bytes, write_bytes
+from nonsep.messages import log
 from nonsep.model.diagnostics import summarise
-from nonsep.model.psis import ELPD
 from nonsep.model.quantities import derived
+from nonsep.runs.folders import locked
 from nonsep.runs.preparation import prepare
 from nonsep.runs.progress import tracking
 from nonsep.runs.sampling import Sampled
 from nonsep.runs.session import Job
-from nonsep.runs.settings import STATIC_MODELS, Settings, whole_number
-from nonsep.runs.store import locked
+from nonsep.runs.settings import STATIC_MODELS, Settings
 from nonsep.runs.workers import workers
 
 TABLE = "montecarlo.parquet"
@@ -33,8 +34,6 @@ TABLE = "montecarlo.parquet"
 _CAP = 20_000
 _SAVE_EVERY = 10
 _ESTIMATES = dict.fromkeys(["truth", "mean", "sd", "lower", "upper"], pl.Float64)
-
-log = logging.getLogger("nonsep")
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,20 @@ def _estimates(simulation: Simulation, job: Job, sampled: Sampled) -> Iterator[d
     for d, means in enumerate(sampled.verdict.positions.mean.T):
         recovery = np.corrcoef(means, simulation.positions[:, d])[0, 1]
         yield {"parameter": f"recovery[{d + 1}]", "mean": recovery}
+
+
+def _loo_rows(votes: Votes, fits: dict[str, Sampled]) -> dict[str, list[dict[str, Any]]]:
+    stored = {model: sampled.stored.draws for model, sampled in fits.items()}
+    found = leave_out(votes, {model: (own.positions, own.items) for model, own in stored.items()})
+    columns = {"elpd": ("elpd", "se"), "elpd_difference": ("difference", "difference_se")}
+    return {
+        model: [
+            {"parameter": name, "mean": row[mean], "sd": row[error]}
+            for name, (mean, error) in columns.items()
+            if row[mean] is not None
+        ]
+        for model, row in found.items()
+    }
 
 
 def _replicate(study: _Study, number: int) -> pl.DataFrame:
@@ -76,22 +89,13 @@ def _replicate(study: _Study, number: int) -> pl.DataFrame:
     [prepared] = prepare(simulation.panel, settings)
     arm = "misspecified: correlated residuals" if study.misspecified else "correlated poles"
     shared = {"replicate": number, "arm": arm, **design, "true_a12": simulation.weights["A[1,2]"]}
-    rows, elpds = [], []
-    for model in reversed(STATIC_MODELS):
-        job = Job(prepared, model, settings, _CAP)
-        sampled = job.sample()
-        found = list(_estimates(simulation, job, sampled))
-        if study.loo:
-            draws = sampled.stored.draws
-            elpds.append(votewise_loo(prepared.session.votes, draws.positions, draws.items)[ELPD])
-            sums = {"elpd": elpds[-1]} | (
-                {"elpd_difference": elpds[1] - elpds[0]} if elpds[1:] else {}
-            )
-            found += [
-                dict(zip(("parameter", "mean", "sd"), (name, *total(values)), strict=True))
-                for name, values in sums.items()
-            ]
+    jobs = {model: Job(prepared, model, settings, _CAP) for model in reversed(STATIC_MODELS)}
+    fits = {model: job.sample() for model, job in jobs.items()}
+    scores = _loo_rows(prepared.session.votes, fits) if study.loo else {}
+    rows = []
+    for model, sampled in fits.items():
         about = shared | {"model": model, "converged": not sampled.verdict.problems}
+        found = [*_estimates(simulation, jobs[model], sampled), *scores.get(model, ())]
         rows += [about | dict.fromkeys(["parameter", *_ESTIMATES]) | row for row in found]
     return pl.DataFrame(rows, schema_overrides=_ESTIMATES)
 

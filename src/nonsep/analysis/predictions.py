@@ -8,16 +8,15 @@ from numpy.typing import NDArray
 from nonsep.data.containers import Label
 from nonsep.model.compiled import Floats, Singles
 from nonsep.model.nominate import Nominate
-from nonsep.model.statistics import mean_predictor, probit_log_probabilities
+from nonsep.model.statistics import linear_predictor, mean_predictor, probit_log_probabilities
 from nonsep.runs.run import Run
 from nonsep.runs.settings import NOMINATE_MODELS
 
 
 def stored_draws(run: Run, session: Label, model: str) -> tuple[Singles, Singles]:
     """θ, as (chain, draw, member, dim), and b with α, as (chain, draw, roll call, dim + 1)."""
-    posterior = run.posterior(session, model).children["posterior"].dataset
-    b = posterior["beta"].values @ posterior["A"].values.astype(np.float32)
-    return posterior["theta"].values, np.concatenate([b, posterior["alpha"].values[..., None]], -1)
+    theta, beta, alpha, weights = run.draws(session, model, "theta", "beta", "alpha", "A")
+    return theta, np.concatenate([beta @ weights.astype(np.float32), alpha[..., None]], axis=-1)
 
 
 def _estimates(run: Run, session: Label, model: str) -> tuple[Floats, dict[str, float]]:
@@ -57,6 +56,6 @@ def log_probabilities(run: Run, session: Label, model: str) -> NDArray[Any]:
         return nominate(run, session, model).log_probabilities(votes)
     if run.settings.engine == "map":
         planes = cutting_planes(run, session, model)
-        predictor = run.means(session, model) @ planes[:, :-1].T + planes[:, -1]
+        predictor = linear_predictor(run.means(session, model), planes)
         return probit_log_probabilities(votes, predictor)
     return probit_log_probabilities(votes, mean_predictor(*stored_draws(run, session, model)))

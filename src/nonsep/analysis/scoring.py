@@ -1,6 +1,5 @@
 """Placing further people on a run's scale, without fitting it again."""
 
-import logging
 import re
 from functools import partial
 
@@ -8,22 +7,21 @@ import numpy as np
 import polars as pl
 
 from nonsep.analysis.predictions import stored_draws
-from nonsep.data.containers import Label, Panel, Session, Votes
+from nonsep.arguments import choose
+from nonsep.data.containers import Label, Panel, Session, Votes, as_panel
 from nonsep.engines.placing import place
 from nonsep.errors import NonsepError
+from nonsep.messages import listing, log
 from nonsep.model.compiled import Floats, Singles
 from nonsep.model.diagnostics import Summary, summarise
-from nonsep.model.poles import listing
 from nonsep.model.probit import pad
 from nonsep.model.scale import symmetric_root
 from nonsep.runs.progress import tracking
-from nonsep.runs.run import KEYS, Run
-from nonsep.runs.settings import MODELS, choose
+from nonsep.runs.run import Run, labelled
+from nonsep.runs.settings import MODELS
 from nonsep.runs.workers import workers
 
 _NUMBERED = re.compile(r"^(?:v|x|rc|vote|roll[ _]?call)?[ _.]?0*(\d+)$")
-
-log = logging.getLogger("nonsep")
 
 
 def _keys(session: Session, numbers: bool) -> list[str]:
@@ -74,9 +72,7 @@ def _scored(run: Run, label: Label, model: str, given: Session, jobs: int | None
         summaries = pool.spread(partial(_summary, padded, priors, run.settings.seed), votes)
     dims = pl.DataFrame({"dim": range(1, run.settings.dims + 1)})
     people = given.members.select("member_id", "name", "party", votes=(votes != 0).sum(axis=1))
-    rows = pl.DataFrame([(label, model)], KEYS, orient="row").join(
-        people, how="cross", maintain_order="right"
-    )
+    rows = labelled((label, model), people)
     return rows.join(dims, how="cross", maintain_order="left_right").with_columns(
         pl.when(pl.col("votes") > 0)
         .then(pl.Series(np.concatenate([getattr(each, name) for each in summaries])))
@@ -111,19 +107,19 @@ def score(
         A row per person and `dim`, with the number of `votes` used, and the `mean`, `sd`, `lower`
         and `upper`. These are missing for anyone with no votes.
     """
-    given = [votes] if isinstance(votes, Session) else list(votes)
+    given = as_panel(votes).sessions
     model = model and choose("model", model, MODELS)[0]
     if len(given) > 1 and session is not None:
         raise NonsepError("These votes have several sessions, each with its label. Give no other.")
-    labelled = session is None and (len(given) > 1 or "label" not in given[0].made_up)
-    if not labelled and session is None and len(run.labels) > 1:
+    stated = session is None and (len(given) > 1 or "label" not in given[0].made_up)
+    if not stated and session is None and len(run.labels) > 1:
         raise NonsepError(
             f"Say with --session which these roll calls are from: {listing(run.labels)}."
         )
     with tracking(len(given), progress) as tracker:
         tables = []
         for each in given:
-            slot = run.select(each.label if labelled else session, model)
+            slot = run.select(each.label if stated else session, model)
             tables.append(_scored(run, *slot, each, jobs))
             tracker.finish()
     return pl.concat(tables, how="vertical_relaxed")

@@ -5,23 +5,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from typing import Any
 
 import polars as pl
 
+from nonsep.arguments import Names
+from nonsep.data.columns import column_of, matches
 from nonsep.data.containers import Panel, Pole
 from nonsep.errors import NonsepError
+from nonsep.messages import log
 from nonsep.model.convergence import CHAINS
-from nonsep.model.poles import column_of, describe, matches
+from nonsep.model.poles import describe
 from nonsep.runs.fitting import ConvergenceError, fit
 from nonsep.runs.kept import keep, kept
 from nonsep.runs.preparation import prepare
 from nonsep.runs.progress import tracking
-from nonsep.runs.requirements import lack_of_poles
+from nonsep.runs.requirements import lack_of_poles, settings_for
 from nonsep.runs.run import KEYS, Run
-from nonsep.runs.settings import Names, Settings
+from nonsep.runs.settings import Settings
 from nonsep.runs.workers import Workers, threads, workers
-
-log = logging.getLogger("nonsep")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +47,7 @@ def _variants(run: Run, model: str, low: Names, high: Names) -> Iterator[_Varian
     # The poles in force become the sessions' defaults, so that any can be left out or replaced.
     sessions = (replace(session, poles=run.settings.poles(session.poles)) for session in run.panel)
     panel = replace(run.panel, sessions=tuple(sessions))
-    settings = replace(run.settings, low=(), high=(), trend=0, bootstrap=0)
-    if model != "dynamic":
-        settings = replace(settings, omega=None, shared_a=False)
+    settings = settings_for(model, replace(run.settings, low=(), high=()))
     if low or high:
         own = Settings.of(asdict(settings) | {"low": low, "high": high, "dims": None})
         if any(pole.dim > settings.dims for pole in own.own_poles):
@@ -85,11 +85,10 @@ def _keeps_poles(variant: _Variant) -> bool:
     return True
 
 
-def _moved(run: Run, model: str, pool: Workers, variant: _Variant) -> pl.DataFrame:
+def _moved(run: Run, model: str, pool: Workers, cap: int | None, variant: _Variant) -> pl.DataFrame:
+    work: dict[str, Any] = {"jobs": pool, "max_iterations": cap, "progress": False}
     try:
-        refit = fit(
-            variant.panel, model=model, jobs=pool, progress=False, **asdict(variant.settings)
-        )
+        refit = fit(variant.panel, model=model, **work, **asdict(variant.settings))
     except ConvergenceError as error:
         refit = error.run
         log.warning("%s: %s", variant.name, error)
@@ -114,13 +113,15 @@ def sensitivity(
     high: Names = (),
     jobs: int | None = None,
     cluster: str | None = None,
+    max_iterations: int | None = None,
     progress: bool = True,
 ) -> pl.DataFrame:
     """Fit a run again without the residual, and without each group of its poles in turn.
 
     Given `low` or `high`, it is fitted once instead, with those poles on the dimensions that they
     name. The model is the first that the run has of nonseparable, dynamic and separable.
-    Results are kept in the run as they come, and used again.
+    Results are kept in the run as they come, and used again. Given `max_iterations`, those
+    that had not converged are tried again.
 
     Returns:
         A row per `variant` that the run holds, session and entry of A: the run's own mean as
@@ -139,12 +140,13 @@ def sensitivity(
     tables = {}
     if (held := kept(run, "sensitivity")) is not None:
         tables = {key[0]: rows for key, rows in held.partition_by("variant", as_dict=True).items()}
-    due = [
-        variant
-        for variant in variants
-        if (rows := tables.get(variant.name)) is None
-        or (rows["converged"].all() and rows["session"].n_unique() < fitted.height)
-    ]
+
+    def settled(rows: pl.DataFrame | None) -> bool:
+        if rows is None or not rows["converged"].all():
+            return rows is not None and max_iterations is None
+        return rows["session"].n_unique() >= fitted.height
+
+    due = [variant for variant in variants if not settled(tables.get(variant.name))]
     due = [variant for variant in due if not crossed or _keeps_poles(variant)]
     with (
         workers(jobs, cluster) as pool,
@@ -152,9 +154,8 @@ def sensitivity(
         tracking(len(due), progress) as tracker,
         _quietly() as heard,
     ):
-        for variant, rows in zip(
-            due, fits.map(partial(_moved, run, model, pool), due), strict=True
-        ):
+        refit = partial(_moved, run, model, pool, max_iterations)
+        for variant, rows in zip(due, fits.map(refit, due), strict=True):
             tables[variant.name] = rows
             keep(run, "sensitivity", pl.concat(tables.values()))
             heard.info("%s: fitted.", variant.name)

@@ -1,5 +1,6 @@
 """The command line. Commands import the library only when they run, so `--help` is instant."""
 
+import gc
 import logging
 import os
 import sys
@@ -19,6 +20,7 @@ from nonsep.cli import (
     simulating,
 )
 from nonsep.errors import NonsepError
+from nonsep.messages import log
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -73,7 +75,8 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
-    log = logging.getLogger("nonsep")
+    # Imports and compilation make millions of objects, and by default each is examined many times.
+    gc.set_threshold(100_000)
     log.addHandler(_Notices())
     log.setLevel(logging.INFO)
     try:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import nonsep
-from nonsep.cli.options import POLE, Cluster, Jobs, RunFolder, Texts, option
+from nonsep.cli.options import POLE, Cluster, Jobs, MaxIterations, RunFolder, Texts, option
 from nonsep.cli.tables import show
 
 if TYPE_CHECKING:
@@ -45,12 +45,18 @@ def sensitivity(
     high: Annotated[Texts, option(POLE, "Try only this high pole instead. Repeats.")] = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
+    max_iterations: MaxIterations = None,
 ) -> None:
     """Show how far A moves without the residual, without each pole, or under other poles."""
     from nonsep.analysis.sensitivity import largest_changes
 
     table = nonsep.sensitivity(
-        nonsep.open_run(run), low=low or (), high=high or (), jobs=jobs, cluster=cluster
+        nonsep.open_run(run),
+        low=low or (),
+        high=high or (),
+        jobs=jobs,
+        cluster=cluster,
+        max_iterations=max_iterations,
     )
     typer.echo(f"The {table['model'][0]} model:\n")
     show(largest_changes(table), decimals=2)
@@ -60,4 +66,5 @@ def sensitivity(
     )
     if failed := table.filter(converged=False)["variant"].unique(maintain_order=True).to_list():
         typer.echo(f"Left out, because they did not converge: fits {'; '.join(failed)}.")
+        typer.echo("To try them again, give a higher --max-iterations.")
     typer.echo(f"The whole table is in {run / 'sensitivity.parquet'}")

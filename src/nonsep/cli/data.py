@@ -1,7 +1,4 @@
-"""The commands that list and download published data.
-
-They import the library only when they run, so that `--help` answers at once.
-"""
+"""The commands that list and download published data."""
 
 from typing import Annotated
 

@@ -13,6 +13,7 @@ from nonsep.cli.options import (
     Minority,
     MinVotes,
     RunFolder,
+    Seed,
     Term,
     Texts,
     option,
@@ -32,7 +33,7 @@ def dimensions(
     most: Annotated[int, option("N", "The most dimensions to try.")] = 8,
     minority: Minority = None,
     min_votes: MinVotes = None,
-    seed: Annotated[int, option("N", "The random seed.")] = 1,
+    seed: Seed = 1,
     jobs: Jobs = None,
     cluster: Cluster = None,
     out: Annotated[Path | None, option("DIR", "By default, the run, or one under runs/.")] = None,
@@ -42,7 +43,7 @@ def dimensions(
     """Recommend a number of dimensions, by how well each predicts votes that are held out."""
     from nonsep.analysis.exporting.formats import as_csv
     from nonsep.files import write_bytes
-    from nonsep.runs.fitting import folder_name
+    from nonsep.runs.folders import folder_name
 
     limits = given({"minority": minority, "min_votes": min_votes})
     if source and len(source) == 1 and Path(source[0], "run.json").exists():

@@ -17,6 +17,7 @@ from nonsep.cli.options import (
     MinVotes,
     Out,
     RunFolder,
+    Seed,
     Term,
     Texts,
     option,
@@ -46,7 +47,7 @@ def _show(run: "nonsep.Run") -> None:
 def _fit_and_show(
     panel: "nonsep.Panel", out: Path | None, settings: dict[str, Any], **work: Any
 ) -> "nonsep.Run":
-    from nonsep.runs.fitting import default_folder
+    from nonsep.runs.folders import default_folder
 
     try:
         run = nonsep.fit(panel, out=out or default_folder(panel, **settings), **settings, **work)
@@ -114,7 +115,7 @@ def fit(
     trend: Annotated[int | None, option("DEGREE", "Of DW-NOMINATE's careers, 0 to 3 (0).")] = None,
     bootstrap: Annotated[int | None, option("N", "Fits for NOMINATE's errors (0).")] = None,
     max_iterations: MaxIterations = None,
-    seed: Annotated[int | None, option("N", "The random seed. By default, 1.")] = None,
+    seed: Seed = 1,
     jobs: Jobs = None,
     cluster: Cluster = None,
     *,

@@ -24,3 +24,4 @@ Minority = Annotated[
     float | None, option("SHARE", "Drop roll calls with no larger minority (0.025).")
 ]
 MinVotes = Annotated[int | None, option("N", "Drop members with fewer votes (20).")]
+Seed = Annotated[int, option("N", "The random seed.")]

@@ -6,12 +6,11 @@ from typing import Annotated
 import typer
 
 import nonsep
-from nonsep.cli.options import Cluster, Jobs
+from nonsep.cli.options import Cluster, Jobs, Seed
 from nonsep.cli.tables import show
 
 Members = Annotated[int, typer.Option(metavar="N", help="Members in a legislature.")]
 RollCalls = Annotated[int, typer.Option(metavar="N", help="Roll calls in a legislature.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="The random seed.")]
 Misspecified = Annotated[
     bool,
     typer.Option(

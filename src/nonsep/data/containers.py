@@ -81,3 +81,15 @@ class Panel:
                 return session
         held = ", ".join(str(session.label) for session in self.sessions)
         raise NonsepError(f"There is no {self.unit} {label!r} here. This panel holds {held}.")
+
+
+def as_panel(votes: Panel | Session) -> Panel:
+    """What a user gave as votes, where one session will do."""
+    if isinstance(votes, Session):
+        return Panel("votes", (votes,))
+    if not isinstance(votes, Panel):
+        raise NonsepError(
+            f"Give a panel or one session, not a {type(votes).__name__}. Load the votes first, as "
+            "in nonsep.load('senate', '89-99') or nonsep.read('votes.csv')."
+        )
+    return votes

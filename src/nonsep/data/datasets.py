@@ -1,6 +1,5 @@
 """The published data sets: listing, fetching and loading them."""
 
-import logging
 from collections.abc import Iterable
 from numbers import Integral
 
@@ -13,10 +12,9 @@ from nonsep.data.ranges import format_range, parse_range
 from nonsep.data.records import Record
 from nonsep.data.registry import Dataset
 from nonsep.errors import NonsepError
+from nonsep.messages import log
 
 Sessions = str | int | Iterable[int] | None
-
-log = logging.getLogger("nonsep")
 
 
 def load(

@@ -1,6 +1,5 @@
 """Bringing the cache up to date, and deciding what a failure to do so means."""
 
-import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,6 +12,7 @@ from nonsep.data.records import Record
 from nonsep.data.registry import Dataset
 from nonsep.data.sources import AbsentError, Source, SourceError, UnreachableError
 from nonsep.errors import NonsepError
+from nonsep.messages import log
 
 _Reader = Callable[[int], Record]
 _READERS: dict[str, Callable[[Source], _Reader]] = {
@@ -21,8 +21,6 @@ _READERS: dict[str, Callable[[Source], _Reader]] = {
 }
 # A server that is down fails for every session, and each failure is retried with pauses.
 _MOST_FAULTS = 3
-
-log = logging.getLogger("nonsep")
 
 
 def gather(

@@ -7,8 +7,10 @@ import numpy as np
 from nonsep.data.containers import Session
 from nonsep.errors import NonsepError
 
+MINORITY, MIN_VOTES = 0.025, 20
 
-def screen(session: Session, minority: float = 0.025, min_votes: int = 20) -> Session:
+
+def screen(session: Session, minority: float = MINORITY, min_votes: int = MIN_VOTES) -> Session:
     """Drop lopsided roll calls, then members who rarely voted, until nothing changes.
 
     Args:

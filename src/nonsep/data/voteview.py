@@ -4,6 +4,7 @@ import polars as pl
 
 from nonsep.data.records import Record
 from nonsep.data.sources import AbsentError, Source, SourceError
+from nonsep.messages import some
 
 # For each file, our name for a column, then Voteview's name and the type. Types are given, since
 # a column can be blank for thousands of rows.
@@ -52,10 +53,14 @@ def read(source: Source, congress: int) -> Record:
     if members.is_empty() or members["member_id"].has_nulls():
         raise source.unusable("members", congress, "lacks members or their ICPSR numbers")
     if repeated := members.filter(pl.col("member_id").is_duplicated())["member_id"].to_list():
-        notes.append(f"members listed twice keep their first entry (ICPSR {_some(repeated)}).")
+        notes.append(
+            f"members listed twice keep their first entry (ICPSR {some(sorted(repeated), 5)})."
+        )
         members = members.unique("member_id", keep="first")
     if unknown := votes.join(listed, on="member_id", how="anti")["member_id"].unique().to_list():
-        notes.append(f"voters whom the members file lacks are left out (ICPSR {_some(unknown)}).")
+        notes.append(
+            f"voters whom the members file lacks are left out (ICPSR {some(sorted(unknown), 5)})."
+        )
 
     roll_calls = _roll_calls(source, congress, votes, notes)
     votes = votes.join(members, on="member_id", how="semi").sort(_BALLOT)
@@ -71,7 +76,7 @@ def _votes(source: Source, congress: int, notes: list[str]) -> pl.DataFrame:
     votes = votes.unique()
     in_conflict = pl.len().over(_BALLOT) > 1
     if voters := votes.filter(in_conflict)["member_id"].to_list():
-        notes.append(f"votes recorded in two ways are left out (ICPSR {_some(voters)}).")
+        notes.append(f"votes recorded in two ways are left out (ICPSR {some(sorted(voters), 5)}).")
         votes = votes.filter(~in_conflict)
     return votes
 
@@ -138,9 +143,3 @@ def _typed(column: str, kind: type[pl.DataType]) -> pl.Expr:
         # Some files write integers as "14226.0".
         return pl.col(column).str.strip_suffix(".0").cast(kind)
     return pl.col(column).cast(kind)
-
-
-def _some(ids: list[int]) -> str:
-    distinct = sorted(set(ids))
-    shown = ", ".join(map(str, distinct[:5]))
-    return f"{shown} and {len(distinct) - 5} more" if len(distinct) > 5 else shown

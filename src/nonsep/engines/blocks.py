@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nonsep.model.compiled import Floats, Singles, helper
-from nonsep.model.lanes import WIDTH, load, spread, store
+from nonsep.model.lanes import WIDTH, aligned_zeros, load, spread, store
 
 
 class Blocks(NamedTuple):
@@ -36,7 +36,7 @@ def restated(curvature: Singles, linear: Floats) -> Singles:
     """linear H linear', for each H of a (K², n) `curvature`."""
     size, count = len(linear), curvature.shape[1]
     for _ in range(2):
-        turned = np.empty(curvature.shape, np.float32)
+        turned = aligned_zeros(len(curvature), count, np.float32)
         for a in range(size):
             for c in range(size):
                 for j in range(0, count, WIDTH):
@@ -52,7 +52,7 @@ def restated(curvature: Singles, linear: Floats) -> Singles:
 def at_rest(values: Singles, mean: Singles, precision: Floats, curvature: Singles) -> Blocks:
     """Blocks with no momentum, given their (K², n) likelihood `curvature`."""
     size, count = values.shape
-    factor = np.empty((size * size, count), np.float32)
+    factor = aligned_zeros(size * size, count, np.float32)
     for a in range(size):
         for c in range(a + 1):
             entry = a * size + c
@@ -64,7 +64,7 @@ def at_rest(values: Singles, mean: Singles, precision: Floats, curvature: Single
         diagonal = factor[a * size + a]
         for j in range(count):
             diagonal[j] = np.float32(1) / np.sqrt(diagonal[j])
-    momenta, force = np.zeros((size, count), np.float32), np.zeros((size, count), np.float32)
+    momenta, force = aligned_zeros(size, count, np.float32), aligned_zeros(size, count, np.float32)
     return Blocks(values, momenta, force, mean, precision, factor)
 
 

@@ -79,10 +79,11 @@ def _climb(
         positions, items = (positions, items) if held else whitened(positions, items)
         precision = np.append(1 / (1 + np.mean(items[:-1] ** 2, axis=1)), 1.0)
         both = pad(positions), pad(items)
-        forces = np.zeros_like(both[0]), np.zeros_like(both[1])
+        forces = pad(positions), pad(items)
         for side, prior in ((1, precision), (0, np.ones(dims)))[: 2 - held]:
             score(votes, *both, *forces)
-            _newton_step(both[side], forces[side], prior, curvature(votes, *both)[side], pace)
+            bend = curvature(votes, *both, [side])[side]
+            _newton_step(both[side], forces[side], prior, bend, pace)
         positions, items = both[0][:, :members].astype(float), both[1][:, :roll_calls].astype(float)
     return Mode(
         *((positions, items) if held else whitened(positions, items)), log_likelihood(votes, *both)

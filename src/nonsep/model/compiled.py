@@ -13,14 +13,9 @@ Flags = NDArray[np.bool_]
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-# Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning: that is
-# how a path that diverges gets rejected.
-_OPTIONS = {
-    "nogil": True,
-    "error_model": "numpy",
-    "fastmath": {"contract", "reassoc", "arcp"},
-    "no_cfunc_wrapper": True,
-}
+# No fast math. LLVM optimises a helper again in each caller, and the process that compiled it runs
+# another copy than those that load it. If sums could be reordered, their draws would differ.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def _compiled(function: Function, **options: bool) -> Function:

@@ -1,16 +1,16 @@
 """Who stands at which pole, and what one session's ideal points tell the next."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
+from nonsep.data.columns import column_of, matches
 from nonsep.data.containers import Pole
 from nonsep.errors import NonsepError
-from nonsep.model.compiled import Flags, Floats
-
-_MOST_LISTED = 30
+from nonsep.messages import listing
+from nonsep.model.compiled import Floats
 
 
 def parse_pole(text: str, side: int) -> Pole:
@@ -27,31 +27,6 @@ def parse_pole(text: str, side: int) -> Pole:
 def describe(pole: Pole) -> str:
     """A pole as it is typed."""
     return f"{pole.dim}:{pole.column}={pole.value}"
-
-
-def listing(values: Iterable[object]) -> str:
-    """Some of the distinct `values`, for a message."""
-    names = sorted({str(value) for value in values if value is not None})
-    rest = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(names[:_MOST_LISTED]) + rest
-
-
-def column_of(table: pl.DataFrame, name: str) -> pl.Series:
-    """The column of that name, in any letter case."""
-    found = [column for column in table.columns if column.casefold() == name.strip().casefold()]
-    if not found:
-        raise NonsepError(f"There is no column {name!r}. The columns are {listing(table.columns)}.")
-    return table[name if name in found else found[0]]
-
-
-def _comparable(values: pl.Series) -> pl.Series:
-    text = values.cast(pl.String).str.strip_chars().str.to_lowercase().str.normalize()
-    return text.str.replace(r"^(-?\d+)\.0+$", "$1")
-
-
-def matches(values: pl.Series, value: str) -> Flags:
-    """Which `values` are `value`, whatever the letter case, and whether 100 or 100.0."""
-    return _comparable(values).eq_missing(_comparable(pl.Series([value]))).to_numpy()
 
 
 def pole_matrix(members: pl.DataFrame, poles: Sequence[Pole], dims: int) -> Floats:

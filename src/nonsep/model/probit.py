@@ -10,23 +10,35 @@ A vote's margin is y (b'θ + α), and its probability is Φ(margin).
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import Chebyshev, Polynomial
+from numpy.polynomial import Chebyshev
 from numpy.typing import DTypeLike, NDArray
 from scipy.special import log_ndtr
 
 from nonsep.data.containers import Votes
 from nonsep.model.compiled import Floats, Singles, helper, kernel
-from nonsep.model.lanes import WIDTH, Lanes, least, load, maximum, minimum, spread, store, total
+from nonsep.model.elementary import coefficients_of, polynomial
+from nonsep.model.lanes import (
+    WIDTH,
+    Lanes,
+    aligned_zeros,
+    least,
+    load,
+    maximum,
+    minimum,
+    spread,
+    store,
+    total,
+)
 
 
 def pad(matrix: NDArray[Any], dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """A copy of `matrix` with columns of zeros added, up to a whole number of lanes."""
     rows, columns = matrix.shape
-    padded = np.zeros((rows, columns + -columns % WIDTH), dtype)
+    padded: NDArray[Any] = aligned_zeros(rows, columns + -columns % WIDTH, dtype)
     padded[:, :columns] = matrix
     return padded
 
@@ -43,8 +55,7 @@ def _eighth_root_polynomial(
     x = (low + high) / 2 + (high - low) / 2 * np.cos(np.pi * (np.arange(400) + 0.5) / 400)
     values = function(x)
     weights = values ** (7 / 8) / (1 + values) ** 3 + 1e-4
-    fitted = Chebyshev.fit(x, values ** (1 / 8), degree, w=weights)
-    return tuple(float(c) for c in fitted.convert(kind=Polynomial).coef[::-1])
+    return coefficients_of(Chebyshev.fit(x, values ** (1 / 8), degree, w=weights))
 
 
 # The European Parliament has hundreds of votes with margins under −4. A force that is wrong for
@@ -62,15 +73,10 @@ _EDGE = math.exp(-(_LOSS_LOW**2) / 2 - log_ndtr(_LOSS_LOW)) / math.sqrt(2 * math
 
 # Single-precision sums are emptied into a double after this many roll calls.
 _STRETCH = 16 * WIDTH
-
-
-@helper
-def polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
-    """For an even degree. Horner's rule runs on the even and the odd powers side by side."""
-    square, even, odd = x * x, spread(coefficients[0]), spread(coefficients[1])
-    for k in range(2, len(coefficients) - 1, 2):
-        even, odd = even * square + coefficients[k], odd * square + coefficients[k + 1]
-    return even * square + (odd * x + coefficients[-1])
+# So many roll calls, and their gradient, stay in the nearest cache while the members go by.
+_TILE = 32 * WIDTH
+# The curvature of so many votes is held at once.
+_CELLS_HELD = 2**18
 
 
 @helper
@@ -162,6 +168,11 @@ def log_likelihood(votes: Votes, positions: Singles, items: Singles) -> float:
 
 
 @helper
+def _pull(vote: Lanes, predictor: Lanes) -> Lanes:
+    return vote * _mills_ratio(vote * predictor)
+
+
+@helper
 def score_rows(
     votes: Votes,
     positions: Singles,
@@ -171,24 +182,36 @@ def score_rows(
     first: int,
     last: int,
 ) -> None:
-    """As `score`, for the votes of members from `first` to just before `last`."""
-    roll_calls = votes.shape[1]
-    dims = len(positions)
-    pulls = np.empty((1, roll_calls), np.float32)
+    """As `score`, for the votes of members from `first` to just before `last`.
+
+    Members go two at a time, which shares the loads and overlaps the polynomials.
+    """
+    dims, pulls = len(positions), aligned_zeros(2, _TILE, np.float32)
     on_items.fill(0)
-    for i in range(first, last):
-        for j in range(0, roll_calls, WIDTH):
-            vote = load(votes, i, j)
-            pull = vote * _mills_ratio(vote * _predictor(positions, items, i, j))
-            store(pulls, 0, j, pull)
-            store(on_items, dims, j, load(on_items, dims, j) + pull)
-        for d in range(dims):
-            position, on_position = spread(positions[d, i]), spread(0)
-            for j in range(0, roll_calls, WIDTH):
-                pull = load(pulls, 0, j)
-                store(on_items, d, j, load(on_items, d, j) + pull * position)
-                on_position = on_position + pull * load(items, d, j)
-            on_positions[d, i] = total(on_position)
+    for start in range(0, votes.shape[1], _TILE):
+        end = min(start + _TILE, votes.shape[1])
+        for i in range(first, last, 2):
+            k = min(i + 1, last - 1)
+            for j in range(start, end, WIDTH):
+                one = other = load(items, dims, j)
+                for d in range(dims):
+                    slope = load(items, d, j)
+                    one, other = one + slope * positions[d, i], other + slope * positions[d, k]
+                one, other = _pull(load(votes, i, j), one), _pull(load(votes, k, j), other)
+                other = other * (k - i)
+                store(pulls, 0, j - start, one)
+                store(pulls, 1, j - start, other)
+                store(on_items, dims, j, load(on_items, dims, j) + one + other)
+            for d in range(dims):
+                x, y, on_x, on_y = positions[d, i], positions[d, k], spread(0), spread(0)
+                for j in range(start, end, WIDTH):
+                    one, other = load(pulls, 0, j - start), load(pulls, 1, j - start)
+                    store(on_items, d, j, load(on_items, d, j) + one * x + other * y)
+                    on_x, on_y = on_x + one * load(items, d, j), on_y + other * load(items, d, j)
+                if not start:
+                    on_positions[d, i] = on_positions[d, k] = 0
+                on_positions[d, i] += total(on_x)
+                on_positions[d, k] += total(on_y)
 
 
 @kernel
@@ -200,13 +223,13 @@ def score(
 
 
 @kernel
-def _information(votes: Votes, positions: Singles, items: Singles) -> Singles:
-    """(N, J): each vote's −d² log Φ / d margin²."""
-    information = np.empty(votes.shape, np.float32)
+def _information(votes: Votes, positions: Singles, items: Singles, first: int) -> Singles:
+    """Each vote's −d² log Φ / d margin², for rows of `votes` that start at the member `first`."""
+    information: Singles = aligned_zeros(len(votes), votes.shape[1], np.float32)
     for i in range(len(votes)):
         for j in range(0, votes.shape[1], WIDTH):
             vote = load(votes, i, j)
-            margin = vote * _predictor(positions, items, i, j)
+            margin = vote * _predictor(positions, items, first + i, j)
             store(information, i, j, vote * vote * _bend(margin))
     return information
 
@@ -215,8 +238,22 @@ def _squares(vectors: Singles) -> Singles:
     return (vectors[:, None] * vectors).reshape(-1, vectors.shape[1])
 
 
-def curvature(votes: Votes, positions: Singles, items: Singles) -> tuple[Singles, Singles]:
-    """The diagonal blocks of minus the Hessian, flattened: (D², N) and ((D + 1)², J), padded."""
-    information = _information(votes, positions, items)
-    extended = np.vstack([positions, np.ones_like(positions[:1])])[:, : len(votes)]
-    return pad(_squares(items[:-1]) @ information.T), _squares(extended) @ information
+def curvature(
+    votes: Votes, positions: Singles, items: Singles, sides: Collection[int] = (0, 1)
+) -> tuple[Singles, Singles]:
+    """The diagonal blocks of minus the Hessian, flattened: (D², N) and ((D + 1)², J), padded.
+
+    Of the two, those that are not among the `sides` are left at 0.
+    """
+    of_members = _squares(np.vstack([positions, np.ones_like(positions[:1])]))
+    of_items, height = _squares(items[:-1]), max(WIDTH, _CELLS_HELD // votes.shape[1])
+    on_members = aligned_zeros(len(of_items), positions.shape[1], np.float32)
+    on_items = aligned_zeros(len(of_members), items.shape[1], np.float32)
+    for first in range(0, len(votes), height):
+        rows = slice(first, min(first + height, len(votes)))
+        information = _information(votes[rows], positions, items, first)
+        if 0 in sides:
+            on_members[:, rows] = of_items @ information.T
+        if 1 in sides:
+            on_items += of_members[:, rows] @ information
+    return on_members, on_items

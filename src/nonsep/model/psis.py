@@ -1,120 +1,176 @@
-"""Leave-one-out cross-validation by Pareto-smoothed importance sampling, a vote at a time.
+"""Leave-one-out cross-validation by Pareto-smoothed importance sampling.
 
 The method is that of Vehtari, Simpson, Gelman, Yao and Gabry (2024), "Pareto smoothed importance
-sampling", JMLR 25, with the draws taken as independent. Only one vote's draws are ever held.
+sampling", JMLR 25, with the draws taken as independent. Each lane is one vote, and only those
+votes' draws are ever held.
+
+A draw's importance ratio is 1 / probability = 1 + the odds against the vote. Working with the odds
+keeps the tail distinct for votes that are all but certain.
 """
 
 import math
+from functools import cache
 
 import numpy as np
+from scipy.special import erfcx
 
 from nonsep.data.containers import Votes
-from nonsep.model.compiled import Floats, Singles, helper, kernel
+from nonsep.model.compiled import Floats, Integers, Singles, helper, kernel
+from nonsep.model.elementary import exp, interpolated, log, log1p, polynomial
+from nonsep.model.lanes import (
+    WIDTH,
+    Lanes,
+    aligned_zeros,
+    doubles,
+    if_negative,
+    least,
+    load,
+    maximum,
+    minimum,
+    store,
+)
+from nonsep.model.probit import pad
 
-# The layers of what `pointwise_loo` returns.
-ELPD, LPD, PARETO_K = range(3)
+# Φ(−x) exp(x²/2), in u = (x − 4) / (x + 4), which brings every x ≥ 0 into [−1, 1).
+_SCALED_TAIL = interpolated(lambda u: erfcx(4 * (1 + u) / (1 - u) / math.sqrt(2)) / 2, -1, 1, 14)
+
+
+@cache
+def _network(count: int, wanted: int) -> Integers:
+    """Pairs of places to put in order, after which the `wanted` least of `count` lead, ascending.
+
+    Batcher's bitonic network sorts them a block at a time, and merges each block into the first.
+    """
+    block = 1 << (wanted - 1).bit_length()
+
+    def cleaning(first: int, size: int) -> list[tuple[int, int]]:
+        gaps = [size >> shift for shift in range(1, size.bit_length())]
+        return [(first + k, first + k + gap) for gap in gaps for k in range(size) if not k & gap]
+
+    def folding(first: int, second: int, size: int) -> list[tuple[int, int]]:
+        return [(first + k, second + size - 1 - k) for k in range(size)]
+
+    def sorting(first: int, size: int) -> list[tuple[int, int]]:
+        if not (half := size // 2):
+            return []
+        halves = sorting(first, half) + sorting(first + half, half)
+        merge = folding(first, first + half, half) + cleaning(first, half)
+        return halves + merge + cleaning(first + half, half)
+
+    one, merged = np.array(sorting(0, block)), np.array(cleaning(0, block))
+    parts = [one]
+    for first in range(block, count, block):
+        parts += [one + first, np.array(folding(0, first, block)), merged]
+    pairs = np.vstack(parts)
+    return np.asarray(pairs[pairs[:, 1] < count])
 
 
 @helper
-def _mean_log(excess: Floats, b: float) -> float:
+def _chances(margin: Lanes) -> tuple[Lanes, Lanes]:
+    """A vote's probability, and the odds against it."""
+    size = doubles(maximum(margin, 0 - margin))
+    lesser = exp(size * size * -0.5) * polynomial(_SCALED_TAIL, (size - 4) / (size + 4))
+    probability = if_negative(margin, lesser, 1 - lesser)
+    return probability, if_negative(margin, 1 - lesser, lesser) / probability
+
+
+@helper
+def _mean_log(excess: Floats, b: Lanes) -> Lanes:
     """The mean of log(1 − b x), with one logarithm for each eight terms."""
-    result = 0.0
+    result = doubles(0)
     for first in range(0, len(excess), 8):
         # The product less 1, which keeps its precision when b is near 0.
-        product = 0.0
+        product = doubles(0)
         for k in range(first, min(first + 8, len(excess))):
-            product -= b * excess[k] * (1 + product)
-        result += math.log1p(product)
-    return result / len(excess)
+            step = b * load(excess, k, 0)
+            product = product * (1 - step) - step
+        result = result + log1p(product)
+    return result * (1 / len(excess))
 
 
 @helper
-def _fit_pareto(excess: Floats) -> tuple[float, float]:
+def _fit_pareto(excess: Floats) -> tuple[Lanes, Lanes]:
     """The shape and scale of a generalised Pareto, by Zhang and Stephens's (2009) posterior mean.
 
-    `excess` is sorted. The shape is drawn toward 0.5 by a prior worth ten draws.
+    `excess` descends. The shape is drawn toward 0.5 by a prior worth ten draws.
     """
     count = len(excess)
-    points, quartile = 30 + int(math.sqrt(count)), excess[int(count / 4 + 0.5) - 1]
-    best, total, moment = -math.inf, 0.0, 0.0
+    points, quartile = 30 + int(math.sqrt(count)), load(excess, count - int(count / 4 + 0.5), 0)
+    best, total, moment = doubles(-math.inf), doubles(0), doubles(0)
     for point in range(points):
-        b = 1 / excess[-1] + (1 - math.sqrt(points / (point + 0.5))) / (3 * quartile)
+        b = 1 / load(excess, 0, 0) + (1 - math.sqrt(points / (point + 0.5))) / (3 * quartile)
         shape = _mean_log(excess, b)
-        profile = count * (math.log(-b / shape) - shape - 1)
-        if profile > best:
-            rescale, best = math.exp(best - profile), profile
-            total, moment = total * rescale + 1, moment * rescale + b
-        elif profile > best - 36:
-            total, moment = total + math.exp(profile - best), moment + b * math.exp(profile - best)
+        profile = count * (log(0 - b / shape) - shape - 1)
+        better = maximum(profile, best)
+        rescale, weight, best = exp(best - better), exp(profile - better), better
+        total, moment = total * rescale + weight, moment * rescale + weight * b
     shape = _mean_log(excess, moment / total)
-    return (count * shape + 5) / (count + 10), -shape * total / moment
+    return (count * shape + 5) / (count + 10), 0 - shape * total / moment
 
 
 @helper
-def _keep_largest(values: Floats, largest: Floats) -> None:
-    """Fill `largest` with the largest `values`, ascending."""
-    largest.fill(-1.0)
-    for value in values:
-        if value > largest[0]:
-            k = 1
-            while k < len(largest) and largest[k] < value:
-                largest[k - 1] = largest[k]
-                k += 1
-            largest[k - 1] = value
+def _smooth(lowest: Singles, excess: Floats, levels: Floats) -> tuple[Lanes, Lanes, Lanes]:
+    """What smoothing adds to the weights, and to the weighted probabilities; and the Pareto k.
 
-
-@helper
-def _leave_out(odds: Floats, largest: Floats, excess: Floats) -> tuple[float, float]:
-    """A vote's elpd and Pareto k, from each draw's `odds` against it.
-
-    A draw's importance ratio is 1 / probability = 1 + odds. Working with the odds keeps the tail
-    distinct for votes that are all but certain.
+    `lowest` starts with the least margins, ascending. `levels` are the tail's −log survivals.
     """
-    _keep_largest(odds, largest)
-    cut, tail = largest[0], len(excess)
-    for k in range(tail):
-        excess[k] = largest[k + 1] - cut
-    weights, weighted = len(odds) + odds.sum(), float(len(odds))
-    # Odds so small are lost when 1 is added. The weights are then equal, and nothing is amiss.
-    if largest[-1] < 1e-15:
-        return math.log(weighted / weights), 0.0
+    cut = _chances(load(lowest, len(excess), 0))[1]
+    for k in range(len(excess)):
+        store(excess, k, 0, _chances(load(lowest, k, 0))[1] - cut)
     shape, scale = _fit_pareto(excess)
-    if not (math.isfinite(shape) and scale > 0):
-        return math.log(weighted / weights), math.inf
-    for k in range(tail):
-        quantile = scale * math.expm1(-shape * math.log1p(-(k + 0.5) / tail)) / shape
-        change = min(quantile, excess[-1]) - excess[k]
-        weights += change
-        weighted += change / (1 + largest[k + 1])
-    return math.log(weighted / weights), shape
+    weights, weighted, largest = doubles(0), doubles(0), load(excess, 0, 0)
+    for k in range(len(excess)):
+        quantile, own = scale / shape * (exp(shape * levels[k]) - 1), load(excess, k, 0)
+        change = minimum(quantile, largest) - own
+        weights, weighted = weights + change, weighted + change / (1 + cut + own)
+    # A fit that fails leaves the weights as they are. Odds under 10⁻¹⁵ are lost when 1 is added,
+    # so the weights are then equal, and nothing is amiss.
+    zero, fitted, equal = doubles(0), shape * 0 - scale, cut + largest - 1e-15
+    shape = if_negative(equal, zero, if_negative(fitted, shape, doubles(math.inf)))
+    return if_negative(fitted, weights, zero), if_negative(fitted, weighted, zero), shape
 
 
 @kernel
-def pointwise_loo(votes: Votes, positions: Singles, items: Singles) -> Floats:
-    """(3, N, J): each vote's elpd, log predictive density and Pareto k. Other cells are 0.
-
-    `positions` is (N, D, draws), and `items` is (J, D + 1, draws), with b and then α.
-    """
-    dims, draws = positions.shape[1:]
-    tail = int(min(draws / 5, 3 * math.sqrt(draws)))
-    odds, largest, excess = np.empty(draws), np.empty(tail + 1), np.empty(tail)
-    result = np.zeros((3, votes.shape[0], votes.shape[1]))
-    for j in range(votes.shape[1]):
-        for i in range(votes.shape[0]):
-            if votes[i, j] == 0:
-                continue
-            for s in range(draws):
-                odds[s] = items[j, dims, s]
+def _leave_out(
+    votes: Votes, positions: Singles, items: Singles, network: Integers, levels: Floats
+) -> Floats:
+    """(3 N, WIDTH): `pointwise_loo` for every cell. `items` is (draws (D + 1), WIDTH)."""
+    members, draws, dims = positions.shape
+    margins = aligned_zeros(draws, WIDTH, np.float32)
+    excess = aligned_zeros(len(levels), WIDTH, np.float64)
+    result = np.zeros((3 * members, WIDTH))
+    for i in range(members):
+        vote = load(votes, i, 0)
+        if least(0 - vote * vote) == 0:
+            continue
+        density, weights = doubles(0), doubles(draws)
+        for s in range(draws):
+            predictor = load(items, s * (dims + 1) + dims, 0)
             for d in range(dims):
-                for s in range(draws):
-                    odds[s] += np.float64(items[j, d, s]) * positions[i, d, s]
-            density = 0.0
-            for s in range(draws):
-                margin = votes[i, j] * odds[s]
-                lesser = max(math.erfc(abs(margin) * math.sqrt(0.5)) / 2, 1e-150)
-                probability = lesser if margin < 0 else 1 - lesser
-                odds[s] = (1 - lesser if margin < 0 else lesser) / probability
-                density += probability
-            result[ELPD, i, j], result[PARETO_K, i, j] = _leave_out(odds, largest, excess)
-            result[LPD, i, j] = math.log(density / draws)
+                predictor = predictor + load(items, s * (dims + 1) + d, 0) * positions[i, s, d]
+            store(margins, s, 0, vote * predictor)
+            probability, odds = _chances(vote * predictor)
+            density, weights = density + probability, weights + odds
+        for k in range(len(network)):
+            first, second = network[k, 0], network[k, 1]
+            a, b = load(margins, first, 0), load(margins, second, 0)
+            store(margins, first, 0, minimum(a, b))
+            store(margins, second, 0, maximum(a, b))
+        added, weighted, shape = _smooth(margins, excess, levels)
+        store(result, i, 0, log((weighted + draws) / (weights + added)))
+        store(result, members + i, 0, log(density / draws))
+        store(result, 2 * members + i, 0, shape)
     return result
+
+
+def pointwise_loo(votes: Votes, positions: Singles, items: Singles) -> Floats:
+    """(3, votes cast): the elpd, log predictive density and Pareto k of up to `WIDTH` roll calls.
+
+    `positions` is (N, draws, D), C-ordered, and `items` is (draws, J, D + 1), with b and then α.
+    """
+    draws, roll_calls, _ = items.shape
+    tail = int(min(draws / 5, 3 * math.sqrt(draws)))
+    network, levels = _network(draws, tail + 1), -np.log((np.arange(tail) + 0.5) / tail)
+    padded = pad(votes, np.int8)
+    layers = _leave_out(padded, positions, pad(items.mT.reshape(-1, roll_calls)), network, levels)
+    return layers.reshape(3, *padded.shape)[:, padded != 0]

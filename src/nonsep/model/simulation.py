@@ -7,6 +7,7 @@ from nonsep.model.compiled import Floats
 from nonsep.model.dynamic import Dynamics, JointDraws
 from nonsep.model.nominate import Nominate, customary_scales
 from nonsep.model.specification import RESIDUAL, Draws, Specification
+from nonsep.model.statistics import linear_predictor
 
 
 def draw_items(rng: np.random.Generator, weights: Floats, roll_calls: int) -> Floats:
@@ -20,7 +21,7 @@ def draw_votes(
     rng: np.random.Generator, positions: Floats, items: Floats, absence: float = 0.0
 ) -> Votes:
     """(N, J) votes of members at (N, D) `positions`, each missed with probability `absence`."""
-    predictor = positions @ items[:, :-1].T + items[:, -1]
+    predictor = linear_predictor(positions, items)
     votes = np.where(predictor + rng.standard_normal(predictor.shape) > 0, 1, -1).astype(np.int8)
     votes[rng.random(votes.shape) < absence] = 0
     return votes

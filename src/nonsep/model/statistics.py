@@ -1,5 +1,6 @@
 """How well a model's probabilities account for the votes."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +27,11 @@ class FitStatistics:
     classification: Floats
     apre: Floats
     gmp: Floats
+
+
+def linear_predictor(positions: Floats, items: Floats) -> Floats:
+    """(..., N, J): b'θ + α, from (..., N, D) `positions` and (..., J, D + 1) `items`."""
+    return positions @ items[..., :-1].mT + items[..., None, :, -1]
 
 
 def mean_predictor(positions: NDArray[Any], items: NDArray[Any]) -> Singles:
@@ -57,3 +63,8 @@ def fit_statistics(
     with np.errstate(divide="ignore", invalid="ignore"):
         apre = np.where(minority > 0, 1 - errors / minority, np.nan)
         return FitStatistics(count, 1 - errors / count, apre, np.exp(total / count))
+
+
+def standard_error(count: int, total: float, squares: float) -> float:
+    """Of the `total` of `count` independent terms, given the sum of their `squares`."""
+    return math.sqrt(max(count * squares - total**2, 0) / (count - 1))

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from nonsep.analysis.assessment import loo
-from nonsep.report import checks, roll_calls, space, tables, trends
+from nonsep.analysis.loo import loo
+from nonsep.report import checks, members, roll_calls, space, tables, trends
 from nonsep.report.figure import Figure
 from nonsep.report.movement import movement
-from nonsep.report.tables import Table
+from nonsep.report.table import Table
 from nonsep.runs.kept import kept
 from nonsep.runs.run import Run
 
@@ -68,14 +68,14 @@ def contents(run: Run) -> list[Section]:
             tables.weights(run),
             _sensitivity(run),
         ],
-        "What separability changes": [trends.correlation(run), space.largest_shifts(run)],
+        "What separability changes": [trends.correlation(run), members.largest_shifts(run)],
         "What predicts ideal points": [
             trends.coefficients(run),
             trends.explained(run),
             tables.coefficients(run),
         ],
         "The policy space": [trends.dimensionality(run), space.contours(run), tables.nominate(run)],
-        "Members": [space.maps(run), space.path(run)],
+        "Members": [space.maps(run), members.path(run)],
         "Movement": [movement(run)],
         "Roll calls": [roll_calls.cutting_lines(run)],
         "Other tools": [_comparison(run)],

@@ -8,7 +8,7 @@ import polars as pl
 from nonsep.analysis.cautions import which_sessions
 from nonsep.analysis.summary import reading
 from nonsep.report.style import in_a_sentence
-from nonsep.report.tables import number
+from nonsep.report.table import number
 from nonsep.runs.run import KEYS, Run
 
 _MEANINGS = {

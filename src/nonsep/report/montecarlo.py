@@ -6,6 +6,7 @@ from pathlib import Path
 import altair as alt
 import polars as pl
 
+from nonsep.analysis.montecarlo_findings import BOTH_CONVERGED, ERROR
 from nonsep.report.figure import FORMATS, ROWS, Figure, save
 from nonsep.report.style import HEIGHT, Series, named, zero
 
@@ -37,15 +38,14 @@ def _figure(
 
 def montecarlo_figures(table: pl.DataFrame, out: str | PathLike[str]) -> list[Path]:
     """Draw a table from `montecarlo` into a folder, as PDF, SVG and PNG, and return the files."""
-    usable = table.filter(pl.col("converged").all().over("replicate"))
-    error = pl.col("mean") - pl.col("truth")
+    usable = table.filter(BOTH_CONVERGED)
 
     def each(pattern: str) -> dict[str, str]:
         return {pattern.format(d): name for d, name in enumerate(_DIMENSIONS, 1)}
 
     across = {"correlation[1,2]": "Correlation of ideal points across dimensions"}
     figures = [
-        _figure(usable, "figure-2", "Estimated less true salience", each("A[{0},{0}]"), error),
+        _figure(usable, "figure-2", "Estimated less true salience", each("A[{0},{0}]"), ERROR),
         _figure(
             usable,
             "figure-3a",
@@ -53,6 +53,6 @@ def montecarlo_figures(table: pl.DataFrame, out: str | PathLike[str]) -> list[Pa
             each("recovery[{}]"),
             pl.col("mean"),
         ),
-        _figure(usable, "figure-3b", "Estimated less true correlation", across, error),
+        _figure(usable, "figure-3b", "Estimated less true correlation", across, ERROR),
     ]
     return save(figures, Path(out).expanduser(), FORMATS)

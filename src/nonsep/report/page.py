@@ -8,14 +8,14 @@ import jinja2
 import vl_convert
 
 from nonsep.analysis.cautions import cautions
+from nonsep.arguments import Names, choose
 from nonsep.files import write_bytes
 from nonsep.model.poles import describe
 from nonsep.report.contents import contents
 from nonsep.report.figure import FORMATS, Figure, save
 from nonsep.report.findings import findings
-from nonsep.report.tables import Table
+from nonsep.report.table import Table
 from nonsep.runs.run import Run
-from nonsep.runs.settings import Names, choose
 
 _EXPOSE = "window.vegaEmbed = vegaEmbed;"
 

@@ -1,6 +1,5 @@
 """The paper's two applications, from the publishers' files to its figures and claims."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -14,7 +13,8 @@ from nonsep.analysis.shifts import ENOUGH_SESSIONS
 from nonsep.data.datasets import load
 from nonsep.errors import NonsepError
 from nonsep.files import write_bytes
-from nonsep.report import space, trends
+from nonsep.messages import log
+from nonsep.report import members, trends
 from nonsep.report.figure import FORMATS, Figure, save
 from nonsep.report.style import titles
 from nonsep.runs.fitting import ConvergenceError, fit
@@ -36,7 +36,9 @@ def _figures(run: Run) -> Iterator[Figure]:
     else:
         drawn = {"4a": trends.non_separability, "4b": trends.salience, "5": trends.correlation}
         if (senators := ranked_senators(run)).height:
-            yield replace(space.shifted(senators, titles(run)[2], ENOUGH_SESSIONS), name="figure-6")
+            yield replace(
+                members.shifted(senators, titles(run)[2], ENOUGH_SESSIONS), name="figure-6"
+            )
     for number, draw in drawn.items():
         yield from (replace(figure, name=f"figure-{number}") for figure in draw(run))
 
@@ -61,7 +63,7 @@ def replicate(
     try:
         run = fit(panel, out=folder, jobs=jobs, cluster=cluster, progress=progress)
     except ConvergenceError as error:
-        logging.getLogger("nonsep").warning("%s", error)
+        log.warning("%s", error)
         run = error.run
     claims = check_claims(run)
     write_bytes(run.path / "claims.csv", as_csv(claims))

@@ -9,6 +9,7 @@ import polars as pl
 
 from nonsep.analysis.predictions import cutting_planes
 from nonsep.data.containers import Label, Session
+from nonsep.model.statistics import linear_predictor
 from nonsep.report.figure import ROWS, Figure, Picker
 from nonsep.report.space import IN_SESSION, axes, placed, plane, session_picker
 from nonsep.report.style import (
@@ -46,7 +47,7 @@ def _labels(session: Session) -> pl.Series:
 def _cuts(run: Run, label: Label, model: str) -> pl.DataFrame:
     """A row per roll call: its line ax + by + c = 0, and a letter for each member's vote."""
     session, planes = run.panel[label], cutting_planes(run, label, model)
-    right = session.votes * (run.means(label, model) @ planes[:, :-1].T + planes[:, -1]) > 0
+    right = session.votes * linear_predictor(run.means(label, model), planes) > 0
     letters = _LETTERS[right.astype(int), session.votes + 1]
     return pl.DataFrame(
         {

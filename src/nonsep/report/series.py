@@ -7,7 +7,7 @@ import polars as pl
 
 from nonsep.report.figure import ROWS
 from nonsep.report.style import HEIGHT, WIDTH, Series, zero
-from nonsep.runs.run import Run
+from nonsep.runs.run import KEYS, Run
 
 _PER_SESSION, _NARROWEST, _ROOM_FOR_LABELS = 70, 200, 70
 
@@ -75,9 +75,9 @@ def over_sessions(
 
 def with_doubts(run: Run, rows: pl.DataFrame) -> pl.DataFrame:
     """Mark the `rows` that are weakly anchored, or from a fit that did not converge."""
-    fits = run.fit.select("session", "model", "converged")
+    fits = run.fit.select(*KEYS, "converged")
     weak = pl.col("weakly_anchored") if "weakly_anchored" in rows.columns else pl.lit(False)
-    both = rows.join(fits, ["session", "model"], maintain_order="left")
+    both = rows.join(fits, KEYS, maintain_order="left")
     return both.with_columns(doubtful=weak | ~pl.col("converged"))
 
 

@@ -1,7 +1,6 @@
 """Workers on a Dask cluster. Tasks carry their own data and seeds, so they need no shared files,
 and one that is lost with its worker gives the same result on another."""
 
-import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
@@ -12,10 +11,9 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from nonsep.errors import NonsepError
+from nonsep.messages import log
 
 _PATIENCE = 10  # Seconds.
-
-log = logging.getLogger("nonsep")
 
 
 @cache

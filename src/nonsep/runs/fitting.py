@@ -1,34 +1,29 @@
 """`fit`: from a panel to a run."""
 
-import logging
 import shutil
-import tempfile
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count, pairwise, product
+from itertools import pairwise, product
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from nonsep.data.containers import Panel, Session
-from nonsep.data.ranges import format_range
+from nonsep.arguments import Names, choose, whole_number
+from nonsep.data.containers import Panel, Session, as_panel
 from nonsep.errors import NonsepError
-from nonsep.model.poles import listing
+from nonsep.messages import listing, log
+from nonsep.runs.folders import folder_for, locked, refuse_conflict
 from nonsep.runs.preparation import prepare, screened
 from nonsep.runs.progress import tracking
 from nonsep.runs.requirements import default_models, lack_of_poles, require
-from nonsep.runs.run import Run, file_name, open_run
+from nonsep.runs.run import Run, open_run
 from nonsep.runs.schedule import execute, outstanding, plan
 from nonsep.runs.session import engine
-from nonsep.runs.settings import MODELS, STATIC_MODELS, Names, Settings, choose, whole_number
-from nonsep.runs.store import Store, conflict, locked
+from nonsep.runs.settings import MODELS, STATIC_MODELS, Settings
+from nonsep.runs.store import Store
 from nonsep.runs.workers import Workers, workers
-
-log = logging.getLogger("nonsep")
 
 
 class ConvergenceError(NonsepError):
@@ -85,15 +80,10 @@ def fit(
     Raises:
         ConvergenceError: If a session did not converge. Sessions chained after it are not fitted.
     """
-    if not isinstance(panel, Panel | Session):
-        raise NonsepError(
-            f"fit takes a panel or one session, not a {type(panel).__name__}. Load the votes "
-            "first, as in nonsep.load('senate', '89-99') or nonsep.read('votes.csv')."
-        )
     chosen = Settings.of(settings)
     models = None if model is None else choose("model", model, MODELS)
     cap = None if max_iterations is None else whole_number("max_iterations", max_iterations, 1)
-    panel = screened(Panel("votes", (panel,)) if isinstance(panel, Session) else panel, chosen)
+    panel = screened(as_panel(panel), chosen)
     # Checked before anything is written, so that a mistake leaves no folder behind.
     prepared = prepare(panel, chosen)
     models = models or default_models(prepared, panel.unit)
@@ -104,10 +94,10 @@ def fit(
     if "dynamic" in models and lack_of_poles(prepared, panel.unit):
         log.warning("The dynamic model is separable here, since a dimension has no poles.")
 
-    with workers(jobs, cluster) as pool, _folder(out) as path:
-        _refuse_conflict(path, panel, chosen)
+    with workers(jobs, cluster) as pool, folder_for(out) as path:
+        refuse_conflict(path, panel, chosen)
         with locked(path):
-            _refuse_conflict(path, panel, chosen)
+            refuse_conflict(path, panel, chosen)
             store = Store(path)
             if store.held:
                 panel = _merged(store.held.panel, panel)
@@ -136,45 +126,6 @@ def fit(
         weakref.finalize(run, shutil.rmtree, path, ignore_errors=True)
     _require_convergence(run, len(keys))
     return run
-
-
-@contextmanager
-def _folder(out: str | PathLike[str] | None) -> Iterator[Path]:
-    """`out`, or a temporary folder. Nobody could resume in that, so a failure removes it."""
-    path = Path(tempfile.mkdtemp(prefix="nonsep-") if out is None else out).expanduser()
-    try:
-        yield path
-    except BaseException:
-        if out is None:
-            shutil.rmtree(path, ignore_errors=True)
-        raise
-
-
-def folder_name(panel: Panel) -> str:
-    """Such as senate-89-99."""
-    labels = [session.label for session in panel if isinstance(session.label, int)]
-    span = format_range(labels).replace(",", "_").replace(" ", "")
-    return file_name(panel.name, span)[:80] if span else file_name(panel.name)
-
-
-def default_folder(panel: Panel, **settings: Any) -> Path:
-    """Under runs/, numbered apart from a run there of other settings or votes."""
-    stem = folder_name(panel)
-    paths = (Path("runs", stem if n == 1 else f"{stem}.{n}") for n in count(1))
-    chosen = Settings.of(settings)
-    return next(p for p in paths if not (conflict(p, panel, chosen) or _holds_more(p, panel)))
-
-
-def _holds_more(path: Path, panel: Panel) -> bool:
-    """Whether a run there has sessions from other files, which `panel` would be chained to."""
-    held = open_run(path).manifest["sessions"] if (path / "run.json").exists() else []
-    labels = {session.label for session in panel}
-    return any(each["label"] not in labels and not each["fingerprint"] for each in held)
-
-
-def _refuse_conflict(path: Path, panel: Panel, settings: Settings) -> None:
-    if reason := conflict(path, panel, settings):
-        raise NonsepError(f"{path} {reason}. Choose another folder with --out.")
 
 
 def _merged(held: Panel, asked: Panel) -> Panel:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from nonsep.errors import NonsepError
+from nonsep.messages import listing
 from nonsep.model.careers import Careers
 from nonsep.model.compiled import Flags
-from nonsep.model.poles import listing
 from nonsep.runs.preparation import Prepared
 
 

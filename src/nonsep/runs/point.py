@@ -9,7 +9,7 @@ import polars as pl
 from nonsep.engines.interface import Spread
 from nonsep.engines.point import estimate
 from nonsep.model.orientation import anchored
-from nonsep.model.statistics import probit_log_probabilities
+from nonsep.model.statistics import linear_predictor, probit_log_probabilities
 from nonsep.runs.results import (
     Result,
     fit_row,
@@ -32,7 +32,7 @@ class PointJob(Job):
             estimate, session.votes, spec, self.cap, before.positions if before else None
         )
         [found] = spread(work, self.settings.seeds(session.label, self.model, 1))
-        predictor = np.inner(found.positions, found.items[:, :-1]) + found.items[:, -1]
+        predictor = linear_predictor(found.positions, found.items)
         names = [*(f"b[{d + 1}]" for d in range(spec.dims)), "alpha"]
         weights = named_rows([], point_summary(np.empty(0)))
         tables = {

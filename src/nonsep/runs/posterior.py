@@ -4,7 +4,6 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
-import xarray as xr
 
 from nonsep.data.containers import Session
 from nonsep.model.compiled import Flags
@@ -13,6 +12,7 @@ from nonsep.model.quantities import derived
 from nonsep.model.scale import Restatement
 from nonsep.model.specification import POLE, Specification
 from nonsep.model.statistics import mean_predictor, probit_log_probabilities
+from nonsep.runs.draws import Posterior
 from nonsep.runs.results import (
     Result,
     coefficient_rows,
@@ -38,7 +38,7 @@ def _coefficients(restated: Restatement, spec: Specification) -> pl.DataFrame:
     return coefficient_rows((dims + 1).tolist(), [spec.terms[term] for term in terms], summary)
 
 
-def _posterior(session: Session, stored: Restatement, spec: Specification) -> xr.Dataset:
+def _posterior(session: Session, stored: Restatement, spec: Specification) -> Posterior:
     """Each variable has its own name for the model's dimensions.
 
     With a shared name, ArviZ's summary of several variables puts numbers under the wrong labels:
@@ -48,7 +48,7 @@ def _posterior(session: Session, stored: Restatement, spec: Specification) -> xr
     coefficients = np.where(spec.present, stored.coefficients(), np.nan)
     each = ("chain", "draw")
     axes = np.arange(1, spec.dims + 1)
-    return xr.Dataset(
+    return Posterior(
         {
             "A": ((*each, "row", "column"), stored.weights()),
             "theta": ((*each, "member", "dim"), stored.positions().astype(np.float32)),
@@ -84,7 +84,8 @@ def tabulate(session: Session, spec: Specification, sampled: Sampled, anchors: F
     restated, verdict = sampled.oriented.restated, sampled.verdict
     stored = sampled.stored
     posterior = _posterior(session, stored, spec)
-    items = np.concatenate([posterior["beta"], posterior["alpha"].values[..., None]], axis=-1)
+    beta, alpha = (posterior.variables[name][1] for name in ("beta", "alpha"))
+    items = np.concatenate([beta, alpha[..., None]], axis=-1)
     dims = range(1, spec.dims + 1)
     predictor = mean_predictor(stored.draws.positions, stored.draws.items)
     weights = _weights(restated, spec, anchors)
@@ -106,4 +107,4 @@ def tabulate(session: Session, spec: Specification, sampled: Sampled, anchors: F
             overlapping=_overlapping(weights, spec),
         ),
     }
-    return Result(tables, xr.DataTree.from_dict({"posterior": posterior}))
+    return Result(tables, posterior)

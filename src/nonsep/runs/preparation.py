@@ -1,23 +1,22 @@
 """From a panel to sessions that can be fitted. Whatever would spoil a fit is refused here."""
 
 import hashlib
-import logging
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from nonsep.data.columns import column_of, matches
 from nonsep.data.containers import Panel, Session, Votes
 from nonsep.data.limits import check_size
 from nonsep.data.screening import screen
 from nonsep.errors import NonsepError
+from nonsep.messages import listing, log
 from nonsep.model.compiled import Flags, Floats
-from nonsep.model.poles import column_of, describe, listing, matches, pole_matrix
+from nonsep.model.poles import describe, pole_matrix
 from nonsep.runs.selection import selected
 from nonsep.runs.settings import Settings
-
-log = logging.getLogger("nonsep")
 
 
 @dataclass(frozen=True, eq=False)

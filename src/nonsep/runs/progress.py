@@ -1,6 +1,5 @@
 """Showing on standard error how far some work has got."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -9,7 +8,7 @@ from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 from rich.text import Text
 
-log = logging.getLogger("nonsep")
+from nonsep.messages import log
 
 
 class _CompilationNotice(event.Listener):  # type: ignore[misc]

@@ -1,13 +1,13 @@
 """What each model needs of the sessions and the settings. All is checked before any is fitted."""
 
-import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from nonsep.errors import NonsepError
+from nonsep.messages import listing, log
 from nonsep.model.careers import SESSIONS_FOR_TREND
-from nonsep.model.poles import listing
 from nonsep.runs.joint import careers_of, require_links
 from nonsep.runs.preparation import Prepared
 from nonsep.runs.settings import JOINT_MODELS, NOMINATE_MODELS, STATIC_MODELS, Settings
@@ -21,8 +21,6 @@ _USERS = {
     "omega": ("dynamic",),
     "shared_a": ("dynamic",),
 }
-
-log = logging.getLogger("nonsep")
 
 
 def default_models(prepared: Sequence[Prepared], unit: str) -> tuple[str, ...]:
@@ -43,6 +41,12 @@ def lack_of_poles(prepared: Sequence[Prepared], unit: str) -> str | None:
                 f"them as --low {bare[0]}:COLUMN=VALUE --high {bare[0]}:COLUMN=VALUE."
             )
     return None
+
+
+def settings_for(model: str, settings: Settings) -> Settings:
+    """With the defaults in place of those that `model` does not use."""
+    unused = {name: getattr(Settings, name) for name, users in _USERS.items() if model not in users}
+    return replace(settings, **unused)
 
 
 def require(

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import xarray as xr
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
@@ -14,6 +13,7 @@ from nonsep.data.containers import Session
 from nonsep.model.compiled import Flags, Floats
 from nonsep.model.diagnostics import Summary
 from nonsep.model.statistics import fit_statistics
+from nonsep.runs.draws import Posterior
 
 # An estimate that no replicate moves is one that the votes do not touch.
 _LEAST_ERROR = 1e-9
@@ -29,7 +29,7 @@ class Result:
     """The tables lack their `session` and `model` columns. Only samplers give a `posterior`."""
 
     tables: dict[str, pl.DataFrame]
-    posterior: xr.DataTree | None = None
+    posterior: Posterior | None = None
 
 
 def point_summary(values: Floats, replicates: Sequence[Floats] = ()) -> Summary:

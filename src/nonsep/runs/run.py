@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -26,10 +28,18 @@ FORMAT = 1
 TABLES = ("weights", "ideal_points", "roll_calls", "coefficients", "fit")
 KEYS = ["session", "model"]
 
+Slot = tuple[Label, str]
+
 
 def file_name(*parts: Label) -> str:
     """A name that is safe on any file system, whatever a session is called."""
     return "-".join(quote(str(part), safe="") for part in parts)
+
+
+def labelled(slot: Slot, table: pl.DataFrame) -> pl.DataFrame:
+    """`table`, after the columns that say which fit it is of."""
+    keys = pl.DataFrame([slot], KEYS, orient="row")
+    return keys.join(table, how="cross", maintain_order="right")
 
 
 def draws_file(session: Label, model: str) -> str:
@@ -129,19 +139,22 @@ class Run:
         """The stored draws, ready for ArviZ. By default, of the first session and model."""
         import xarray as xr  # Here, so that reading the tables does not wait for it.
 
-        session, model = self.select(session, model)
-        if self.sampled.filter(session=session, model=model).is_empty():
-            raise NonsepError(f"This {model} fit is a point estimate, and has no posterior draws.")
-        file = self.path / draws_file(session, model)
-        try:
-            with xr.open_datatree(file, engine="h5netcdf") as tree:
-                return tree.load()
-        except OSError as error:
-            raise _damaged(file, error) from error
+        with (
+            self._draws_file(session, model) as file,
+            xr.open_datatree(file, engine="h5netcdf") as tree,
+        ):
+            return tree.load()
 
-    def select(self, session: Label | None, model: str | None) -> tuple[Label, str]:
+    def draws(self, session: Label, model: str, *names: str) -> list[NDArray[Any]]:
+        """Some variables of `posterior`, as plain arrays."""
+        from nonsep.runs.draws import read_variables  # Likewise.
+
+        with self._draws_file(session, model) as file:
+            return read_variables(file, names)
+
+    def select(self, session: Label | None, model: str | None) -> Slot:
         """The first finished fit of that `session` and `model`. None matches any."""
-        held: list[tuple[Label, str]] = self.fit.select(KEYS).rows()
+        held: list[Slot] = self.fit.select(KEYS).rows()
         for label, name in held:
             if (session is None or str(session) == str(label)) and model in (None, name):
                 return label, name
@@ -164,6 +177,17 @@ class Run:
             return pl.read_parquet((self.path / name).read_bytes())
         except (OSError, pl.exceptions.PolarsError) as error:
             raise _damaged(self.path / name, error) from error
+
+    @contextmanager
+    def _draws_file(self, session: Label | None, model: str | None) -> Iterator[Path]:
+        session, model = self.select(session, model)
+        if self.sampled.filter(session=session, model=model).is_empty():
+            raise NonsepError(f"This {model} fit is a point estimate, and has no posterior draws.")
+        file = self.path / draws_file(session, model)
+        try:
+            yield file
+        except OSError as error:
+            raise _damaged(file, error) from error
 
     def _session(self, entry: dict[str, Any]) -> Session:
         members, roll_calls, votes = (

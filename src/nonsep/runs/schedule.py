@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -14,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from nonsep.engines.interface import Spread
+from nonsep.messages import log
 from nonsep.model.compiled import Floats
 from nonsep.runs.chaining import inherit
 from nonsep.runs.dynamic import DynamicJob
@@ -23,15 +23,14 @@ from nonsep.runs.point import PointJob
 from nonsep.runs.preparation import Prepared
 from nonsep.runs.progress import Tracker
 from nonsep.runs.results import Result
+from nonsep.runs.run import Slot
 from nonsep.runs.sampling import default_cap
 from nonsep.runs.session import Job
 from nonsep.runs.settings import JOINT_MODELS, NOMINATE_MODELS, STATIC_MODELS, Settings
-from nonsep.runs.store import Slot, Store
+from nonsep.runs.store import Store
 from nonsep.runs.workers import Workers
 
 AnyJob = Job | DynamicJob | NominateJob
-
-log = logging.getLogger("nonsep")
 
 
 @dataclass(frozen=True, eq=False)

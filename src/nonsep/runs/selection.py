@@ -1,6 +1,5 @@
 """Choosing roll calls by their date, or by any other column of theirs."""
 
-import logging
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -10,12 +9,11 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from nonsep.data.columns import column_of, matches
 from nonsep.data.containers import Panel, Session
 from nonsep.errors import NonsepError
+from nonsep.messages import listing, log
 from nonsep.model.compiled import Flags
-from nonsep.model.poles import column_of, listing, matches
-
-log = logging.getLogger("nonsep")
 
 
 def iso_date(name: str, given: object) -> str | None:

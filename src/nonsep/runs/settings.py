@@ -3,13 +3,15 @@
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
-from numbers import Integral, Real
+from numbers import Real
 from types import NoneType
 from typing import Any, Self
 
 import numpy as np
 
+from nonsep.arguments import as_texts, choose, whole_number
 from nonsep.data.containers import Label, Pole
+from nonsep.data.screening import MIN_VOTES, MINORITY
 from nonsep.errors import NonsepError
 from nonsep.model.careers import SESSIONS_FOR_TREND
 from nonsep.model.poles import describe, parse_pole
@@ -29,28 +31,6 @@ _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
     "priors": ((Priors, Mapping), "a mapping, such as {'pole': 2.5}"),
 }
 
-Names = str | Iterable[str]
-
-
-def _listed(names: Names) -> tuple[str, ...]:
-    several = isinstance(names, Iterable) and not isinstance(names, str)
-    return tuple(map(str, names)) if several else (str(names),)
-
-
-def choose(kind: str, given: Names, choices: Iterable[str]) -> tuple[str, ...]:
-    """The `choices` that a list, or a text with commas, names in any letter case."""
-    names = [part.strip().lower().replace("-", "") for part in ",".join(_listed(given)).split(",")]
-    for name in names:
-        if name not in choices:
-            raise NonsepError(f"There is no {kind} {name!r}. Choose from: {', '.join(choices)}.")
-    return tuple(choice for choice in choices if choice in names)
-
-
-def whole_number(name: str, value: object, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise NonsepError(f"{name} must be a whole number of {least} or more, not {value!r}.")
-    return int(value)
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -66,8 +46,8 @@ class Settings:
     where: tuple[str, ...] = ()
     since: str | None = None
     until: str | None = None
-    minority: float = 0.025
-    min_votes: int = 20
+    minority: float = MINORITY
+    min_votes: int = MIN_VOTES
     priors: Priors = field(default_factory=Priors)
     trend: int = 0
     bootstrap: int = 0
@@ -82,7 +62,7 @@ class Settings:
             raise NonsepError(f"There is no setting {name!r}. Choose from: {', '.join(defaults)}.")
         given = defaults | {name: value for name, value in options.items() if value is not None}
         poles = {
-            name: [parse_pole(text, side) for text in _listed(given[name])]
+            name: [parse_pole(text, side) for text in as_texts(given[name])]
             for name, side in (("low", -1), ("high", 1))
         }
         _refuse_repeats([*poles["low"], *poles["high"]])
@@ -108,8 +88,8 @@ class Settings:
             seed=whole_number("seed", given["seed"], 0),
             low=tuple(sorted(map(describe, poles["low"]))),
             high=tuple(sorted(map(describe, poles["high"]))),
-            covariates=tuple(dict.fromkeys(_listed(given["covariates"]))),
-            where=tuple(sorted({str(Condition.parse(text)) for text in _listed(given["where"])})),
+            covariates=tuple(dict.fromkeys(as_texts(given["covariates"]))),
+            where=tuple(sorted({str(Condition.parse(text)) for text in as_texts(given["where"])})),
             since=iso_date("since", given["since"]),
             until=iso_date("until", given["until"]),
             minority=float(given["minority"]),

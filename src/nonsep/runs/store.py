@@ -2,10 +2,8 @@
 
 import hashlib
 import json
-import logging
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.metadata import version
 from itertools import count
@@ -13,75 +11,26 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from filelock import FileLock, Timeout
 
-from nonsep.data.containers import Label, Panel, Session
-from nonsep.errors import NonsepError
+from nonsep.data.containers import Panel, Session
 from nonsep.files import parquet_bytes, write_bytes, writing_in
-from nonsep.model.poles import listing
+from nonsep.messages import log
+from nonsep.runs.folders import CONTENTS
 from nonsep.runs.results import Result
-from nonsep.runs.run import FORMAT, KEYS, TABLES, Run, draws_file, file_name, open_run
+from nonsep.runs.run import (
+    FORMAT,
+    KEYS,
+    TABLES,
+    Run,
+    Slot,
+    draws_file,
+    file_name,
+    labelled,
+    open_run,
+)
 from nonsep.runs.settings import Settings
 
-Slot = tuple[Label, str]
-
 _PACKAGES = ("nonsep", "numba", "numpy", "scipy", "polars")
-_CONTENTS = ("run.json", "draws", "votes", *(f"{table}.parquet" for table in TABLES))
-# What a killed writer leaves. The folder may also hold the user's own files, and other runs.
-_LEFTOVERS = [f"{folder}.*.{'[0-9a-f]' * 32}.tmp" for folder in ("", "draws/", "votes/*/")]
-
-log = logging.getLogger("nonsep")
-
-
-def conflict(path: Path, panel: Panel, settings: Settings) -> str | None:
-    """Why fits of `panel` under `settings` cannot go into `path`, if they cannot."""
-    if not (path / "run.json").exists():
-        names = (*_CONTENTS, "earlier")
-        started = (path / ".lock").exists()
-        if path.is_file() or (not started and any((path / name).exists() for name in names)):
-            return "holds files that are not a run's"
-        return None
-    run = open_run(path)
-    if (name := run.manifest["panel"]["name"]) != panel.name:
-        return f"holds a run of {name}, not of {panel.name}"
-    if differences := run.settings.differences(settings):
-        return f"was fitted with {'; '.join(differences)}"
-    published = any(session.fingerprint for session in panel)
-    if published != any(each["fingerprint"] for each in run.manifest["sessions"]):
-        return f"holds a run of {'your own files' if published else 'a published data set'}"
-    if published:
-        return None
-    # Unrelated files often have the same name.
-    if _names(run.panel).isdisjoint(_names(panel)):
-        return f"holds a run of another {name}, with none of these members"
-    if len({type(session.label) for session in (*run.panel, *panel)}) > 1:
-        held, asked = (listing(session.label for session in each) for each in (run.panel, panel))
-        return f"holds session {held}, and a run cannot mix numbers with names by adding {asked}"
-    return None
-
-
-def _names(panel: Panel) -> set[str]:
-    return {name for session in panel for name in session.members["name"]}
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keep other writers out of a run folder. The system frees the lock if this process dies."""
-    lock = FileLock(path / ".lock", timeout=0)
-    with writing_in(path):
-        try:
-            lock.acquire()
-        except Timeout:
-            raise NonsepError(
-                f"Another command is writing in {path}. Wait for it to end."
-            ) from None
-    try:
-        for pattern in _LEFTOVERS:
-            for leftover in path.glob(pattern):
-                leftover.unlink()
-        yield
-    finally:
-        lock.release()
 
 
 class Store:
@@ -130,14 +79,9 @@ class Store:
             self._drop(replaced)
         for slot, result in results.items():
             if result.posterior is not None:
-                content = result.posterior.to_netcdf(engine="h5netcdf")
-                write_bytes(self.path / draws_file(*slot), content)
-        labels = pl.DataFrame(list(results), self._order.schema, orient="row").iter_slices(1)
-        labelled = list(zip(labels, results.values(), strict=True))
+                write_bytes(self.path / draws_file(*slot), result.posterior.netcdf())
         for name in TABLES:
-            parts = [
-                a.join(b.tables[name], how="cross", maintain_order="right") for a, b in labelled
-            ]
+            parts = [labelled(slot, result.tables[name]) for slot, result in results.items()]
             rows = pl.concat(parts, how="diagonal_relaxed")
             rows = rows.with_columns(key=pl.lit(key)) if name == "fit" else rows
             both = pl.concat([self._tables.get(name, rows.clear()), rows], how="diagonal_relaxed")
@@ -176,7 +120,7 @@ class Store:
         partial = target.with_name(".partial")
         with writing_in(target.parent):
             shutil.rmtree(partial, ignore_errors=True)
-            others = [each.name for each in self.path.iterdir() if each.name not in _CONTENTS]
+            others = [each.name for each in self.path.iterdir() if each.name not in CONTENTS]
             shutil.copytree(
                 self.path,
                 partial,

@@ -9,12 +9,12 @@ from typing import Any
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+from nonsep.arguments import whole_number
 from nonsep.engines.interface import Result, Task
 from nonsep.engines.native.stripes import lend
 from nonsep.errors import NonsepError
 from nonsep.model.convergence import CHAINS
 from nonsep.runs.cluster import connected
-from nonsep.runs.settings import whole_number
 
 
 @dataclass(frozen=True)

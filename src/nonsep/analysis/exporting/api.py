@@ -8,9 +8,9 @@ from nonsep.analysis.cautions import cautions
 from nonsep.analysis.exporting.formats import as_csv, as_stata
 from nonsep.analysis.exporting.rds import as_rds, as_rollcall
 from nonsep.analysis.exporting.tables import estimates, joint_draws
+from nonsep.arguments import Names, choose, whole_number
 from nonsep.files import write_bytes
 from nonsep.runs.run import Run, file_name
-from nonsep.runs.settings import Names, choose, whole_number
 
 _WRITERS = {"csv": as_csv, "dta": as_stata, "rds": as_rds}
 

@@ -5,7 +5,7 @@ import polars as pl
 
 from nonsep.data.containers import Label
 from nonsep.errors import NonsepError
-from nonsep.runs.run import KEYS, Run
+from nonsep.runs.run import KEYS, Run, labelled
 
 _DETAILS = ("state", "district", "country")
 
@@ -28,7 +28,7 @@ def _points(run: Run, label: Label, model: str) -> pl.DataFrame:
     points = run.ideal_points.filter(session=label, model=model)
     lower = upper = pl.lit(None, pl.Int64)
     if run.sampled.filter(session=label, model=model).height:
-        theta = run.posterior(label, model).children["posterior"].dataset["theta"].values
+        [theta] = run.draws(label, model, "theta")
         ranks = theta.argsort(axis=2).argsort(axis=2) + 1
         bounds = np.quantile(ranks, [0.025, 0.975], axis=(0, 1), method="inverted_cdf")
         lower, upper = (pl.lit(pl.Series(bound.ravel())) for bound in bounds)
@@ -63,20 +63,18 @@ def joint_draws(run: Run, count: int) -> dict[str, pl.DataFrame]:
     if run.sampled.is_empty():
         raise NonsepError("This run has only point estimates, and no posterior draws.")
     for label, model in run.sampled.select(KEYS).rows():
-        posterior = run.posterior(label, model).children["posterior"].dataset
-        theta, a = (np.concatenate(posterior[name].values) for name in ("theta", "A"))
+        theta, a = map(np.concatenate, run.draws(label, model, "theta", "A"))
         if count > len(theta):
             raise NonsepError(f"A fit stores {len(theta):,} draws, so {count:,} cannot be given.")
         chosen = np.arange(count) * len(theta) // count
-        keys = pl.DataFrame([(label, model)], KEYS, orient="row")
         draw, member, dim = np.indices(theta[chosen].shape).reshape(3, -1)
         rows = run.panel[label].members.select("member_id", "person_id")[member]
         rows = rows.select(pl.Series("draw", draw + 1), pl.all(), dim=dim + 1)
         rows = rows.with_columns(theta=theta[chosen].ravel())
-        points.append(keys.join(rows, how="cross", maintain_order="right"))
+        points.append(labelled((label, model), rows))
         draw, row, column = np.indices(a[chosen].shape).reshape(3, -1) + 1
         rows = pl.DataFrame({"draw": draw, "row": row, "column": column, "A": a[chosen].ravel()})
-        weights.append(keys.join(rows, how="cross", maintain_order="right"))
+        weights.append(labelled((label, model), rows))
     marks = _marks(run)
     tables = (pl.concat(each, how="vertical_relaxed") for each in (points, weights))
     fits = marks.group_by(KEYS).agg(pl.col("converged").all(), pl.col("weakly_anchored").any())

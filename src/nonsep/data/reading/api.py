@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nonsep.arguments import Several, as_texts
 from nonsep.data.containers import Panel, Session
 from nonsep.data.limits import check_size
 from nonsep.data.reading import congress
@@ -15,13 +16,14 @@ from nonsep.data.reading.identity import STANDARD, standardise
 from nonsep.data.reading.joining import join_members
 from nonsep.data.reading.linking import default_labels, link
 from nonsep.data.reading.long import is_long, read_long
-from nonsep.data.reading.notes import Notes, some
-from nonsep.data.reading.options import Options, Several, as_texts
+from nonsep.data.reading.notes import Notes
+from nonsep.data.reading.options import Options
 from nonsep.data.reading.part import Part
 from nonsep.data.reading.sources import Source, choose, grids_of, path_of
 from nonsep.data.reading.spells import settle_blanks, settle_repeats
 from nonsep.data.reading.wide import read_wide
 from nonsep.errors import NonsepError
+from nonsep.messages import some
 
 Sources = Source | list[Source] | tuple[Source, ...]
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from nonsep.data.containers import Votes
 from nonsep.data.reading.grid import NO_VALUE, Cells, Vocabulary
-from nonsep.data.reading.notes import some
 from nonsep.data.reading.options import Options
 from nonsep.data.reading.table import Table
 from nonsep.data.reading.words import fold
+from nonsep.messages import some
 
 _YEA = {
     *"yea yes aye y for true ja oui pour si sim".split(),

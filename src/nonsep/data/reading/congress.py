@@ -9,8 +9,9 @@ from nonsep.data import registry
 from nonsep.data.containers import Pole
 from nonsep.data.reading import words
 from nonsep.data.reading.identity import name_column
-from nonsep.data.reading.notes import Notes, some
+from nonsep.data.reading.notes import Notes
 from nonsep.data.reading.part import Part, folded
+from nonsep.messages import some
 
 # ICPSR numbers the states of each region in a run, from the code given here.
 _REGIONS = {

@@ -4,8 +4,9 @@ import numpy as np
 
 from nonsep.data.reading.codes import USUAL
 from nonsep.data.reading.grid import Cells, Grid, Mask
-from nonsep.data.reading.notes import Notes, some
+from nonsep.data.reading.notes import Notes
 from nonsep.data.reading.table import Table
+from nonsep.messages import some
 
 _MOST_TITLES = 30
 # A header fills at least this share of the columns. Titles fill less.

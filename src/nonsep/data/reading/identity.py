@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from nonsep.data.reading import words
-from nonsep.data.reading.notes import Notes, some
+from nonsep.data.reading.notes import Notes
 from nonsep.data.reading.part import Part, blanked, folded
+from nonsep.messages import some
 
 STANDARD = ("member_id", "person_id", "name", "party")
 

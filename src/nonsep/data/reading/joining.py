@@ -7,10 +7,11 @@ import polars as pl
 
 from nonsep.data.reading import words
 from nonsep.data.reading.identity import id_column, with_full_names
-from nonsep.data.reading.notes import Notes, some
+from nonsep.data.reading.notes import Notes
 from nonsep.data.reading.options import Options
 from nonsep.data.reading.part import Part, folded
 from nonsep.data.reading.table import Table
+from nonsep.messages import some
 
 
 def join_members(part: Part, table: Table, options: Options, notes: Notes) -> Part:

@@ -9,11 +9,11 @@ import polars as pl
 
 from nonsep.data.containers import Label, Session
 from nonsep.data.reading.details import WHOLE
-from nonsep.data.reading.notes import log, some
 from nonsep.data.reading.part import folded
 from nonsep.data.reading.table import distinct
 from nonsep.data.reading.words import fold
 from nonsep.errors import NonsepError
+from nonsep.messages import log, some
 
 
 def default_labels(stems: Sequence[str | None]) -> list[str]:

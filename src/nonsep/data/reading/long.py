@@ -11,10 +11,11 @@ from nonsep.data.reading import words
 from nonsep.data.reading.codes import decode
 from nonsep.data.reading.grid import WIDE, Cells
 from nonsep.data.reading.identity import blank_ids, name_column, with_full_names
-from nonsep.data.reading.notes import Notes, some
+from nonsep.data.reading.notes import Notes
 from nonsep.data.reading.options import Options
 from nonsep.data.reading.part import Part, blanked, folded, sessions_of
 from nonsep.data.reading.table import Table
+from nonsep.messages import some
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,12 @@ def _roles(table: Table, frame: pl.DataFrame, options: Options) -> Roles:
     vote = vote or words.first_of(words.VOTE, free) or words.first_of(words.VOTE, others)
     member = member or words.first_of((*words.ID, *words.NAME, "country"), free)
     roll_call = roll_call or words.first_of(words.ROLL_CALL, free)
-    if not roll_call and member and frame[member].n_unique() == 1:
-        roll_call = words.first_of(words.ROLL_CALL, others)
-    if len(rest := set(free) - {vote, member, roll_call}) == 1:
+    # In one person's votes the roll calls do not repeat, and what does repeat is something else.
+    alone = member is not None and frame[member].n_unique() == 1
+    once = words.first_of(words.ROLL_CALL, others)
+    if len(rest := set(free) - {vote, member, roll_call}) == 1 and not (alone and once):
         member, roll_call = (member, roll_call or rest.pop()) if member else (rest.pop(), roll_call)
-    roll_call = roll_call or words.first_of(words.ROLL_CALL, others)
+    roll_call = roll_call or once
     if not (member and roll_call and vote):
         flags = {"--id": member, "--roll-call": roll_call, "--votes": vote}
         raise table.notes.error(

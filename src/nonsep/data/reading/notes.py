@@ -1,12 +1,10 @@
 """Telling the user how a source was read."""
 
 import logging
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from nonsep.errors import NonsepError
-
-log = logging.getLogger("nonsep")
+from nonsep.messages import log
 
 
 @dataclass
@@ -26,10 +24,3 @@ class Notes:
 
     def error(self, remark: str) -> NonsepError:
         return NonsepError(f"{self.source}: {remark}")
-
-
-def some(values: Iterable[object], most: int = 8) -> str:
-    """The first few distinct `values`, for a message."""
-    names = list(dict.fromkeys(map(str, values)))
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(name if len(name) < 60 else f"{name[:57]}..." for name in names[:most]) + rest

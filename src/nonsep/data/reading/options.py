@@ -1,11 +1,8 @@
 """What a user may say about a table, to overrule the reading."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from nonsep.errors import NonsepError
-
-Several = str | float | Iterable[str | float] | None
 
 
 @dataclass(frozen=True)
@@ -27,11 +24,3 @@ class Options:
     def __post_init__(self) -> None:
         if bool(self.yea) != bool(self.nay):
             raise NonsepError("Give --yea and --nay together, as in --yea 1 --nay 2.")
-
-
-def as_texts(given: Several) -> tuple[str, ...]:
-    if given is None:
-        return ()
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        return (str(given),)
-    return tuple(map(str, given))

@@ -9,9 +9,9 @@ import numpy as np
 from nonsep.data.reading import words
 from nonsep.data.reading.codes import USUAL, given_codes
 from nonsep.data.reading.grid import Cells, Mask
-from nonsep.data.reading.notes import some
 from nonsep.data.reading.options import Options
 from nonsep.data.reading.table import Table
+from nonsep.messages import some
 
 # Fewer neighbours than this may well be details that look like votes.
 _LEAST_RUN = 3

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from nonsep.data.reading.formats import frames, text
 from nonsep.data.reading.grid import Grid
-from nonsep.data.reading.notes import Notes, some
+from nonsep.data.reading.notes import Notes
 from nonsep.data.reading.words import fold
 from nonsep.errors import NonsepError
+from nonsep.messages import some
 
 
 class PandasFrame(Protocol):

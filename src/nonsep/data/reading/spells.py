@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from nonsep.data.reading.notes import Notes, some
+from nonsep.data.reading.notes import Notes
 from nonsep.data.reading.part import Part, folded
+from nonsep.messages import some
 
 
 def settle_blanks(part: Part, notes: Notes) -> Part:

@@ -11,8 +11,9 @@ import numpy as np
 import polars as pl
 
 from nonsep.data.reading.grid import Cells, Grid
-from nonsep.data.reading.notes import Notes, some
+from nonsep.data.reading.notes import Notes
 from nonsep.data.reading.words import fold
+from nonsep.messages import some
 
 
 @dataclass(frozen=True, eq=False)

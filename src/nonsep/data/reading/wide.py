@@ -9,10 +9,10 @@ from nonsep.data.reading import roles, words
 from nonsep.data.reading.codes import decode
 from nonsep.data.reading.grid import Mask
 from nonsep.data.reading.identity import id_column, with_full_names
-from nonsep.data.reading.notes import some
 from nonsep.data.reading.options import Options
 from nonsep.data.reading.part import Part, sessions_of
 from nonsep.data.reading.table import Table, distinct
+from nonsep.messages import some
 
 
 def read_wide(table: Table, options: Options) -> list[Part]:

@@ -1,6 +1,5 @@
 """Hamiltonian Monte Carlo on all the positions and all the roll calls at once."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from nonsep.engines.dynamic.state import (
     votes_in,
 )
 from nonsep.engines.dynamic.walk import departure, log_walk
-from nonsep.engines.native.paths import kick_share
+from nonsep.engines.native.paths import acceptance_of, kick_share
 from nonsep.engines.native.state import padded
 from nonsep.engines.small import diagonalise, identity, paste, product, transposed
 from nonsep.model.compiled import Floats, Singles, helper
@@ -148,7 +147,7 @@ def hamiltonian_move(
 
     proposed = joint_likelihood(target, trial)
     loss = _energy(target, trial, sessions, momenta) - proposed - before + likelihood
-    acceptance = math.exp(-max(loss, 0.0)) if math.isfinite(loss) else 0.0
+    acceptance = acceptance_of(loss)
     if rng.random() < acceptance:
         paste(state.positions, trial.positions)
         paste(state.items, trial.items)

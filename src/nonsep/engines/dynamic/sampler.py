@@ -16,7 +16,7 @@ from nonsep.engines.native import state as static
 from nonsep.engines.native.paths import FIRST_STEP
 from nonsep.engines.native.sampler import Chains
 from nonsep.engines.native.start import find_frame
-from nonsep.engines.native.warmup import CURVATURE_DRAWS, SETTLING, WINDOWS, mean_curvature
+from nonsep.engines.native.warmup import mean_curvature, windows
 from nonsep.model.compiled import Floats
 from nonsep.model.dynamic import Dynamics
 from nonsep.model.probit import pad
@@ -65,13 +65,8 @@ def _warm_up(model: Dynamics, mode: Mode, rng: np.random.Generator) -> Chain:
     metric = _measure(model, state.positions[None, :-1], state.items[None])
     tuning = Tuning(np.array([FIRST_STEP / 2]), steps, *widths)
     chain = Chain(rng, target_of(model), state, metric, tuning)
-    for iterations, rate in WINDOWS:
-        draws = chain.run(CURVATURE_DRAWS, iterations // CURVATURE_DRAWS, rate)
-        chain.metric = _measure(
-            model, draws.positions[0].mT.astype(float), draws.items[0].mT.astype(float)
-        )
-    for iterations, rate in SETTLING:
-        chain.run(1, iterations, rate)
+    for positions, items in windows(chain.run):
+        chain.metric = _measure(model, positions, items)
     return chain
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nonsep.engines.blocks import Blocks, at_rest, drift, energy, kick, launch, restated
-from nonsep.engines.native.paths import kick_share
+from nonsep.engines.native.paths import acceptance_of, kick_share
 from nonsep.engines.native.state import State, Target, padded
 from nonsep.engines.native.stripes import striped_score
 from nonsep.engines.small import (
@@ -168,7 +168,7 @@ def hamiltonian_move(
     proposed = log_likelihood(target.votes, members.values, items.values)
     loss = energy(members) + energy(items) + tethered - proposed - before
 
-    acceptance = math.exp(-max(loss, 0.0)) if math.isfinite(loss) else 0.0
+    acceptance = acceptance_of(loss)
     if rng.random() < acceptance:
         _leave(state.positions, members.values, axes)
         _leave(state.items, items.values, axes)

@@ -35,5 +35,11 @@ def kick_share(stage: int, steps: int) -> float:
 
 
 @helper
+def acceptance_of(loss: float) -> float:
+    """The probability of accepting a path whose energy rose by `loss`. It is 0 for NaN."""
+    return math.exp(-max(loss, 0.0)) if math.isfinite(loss) else 0.0
+
+
+@helper
 def retuned_step(step: float, acceptance: float, rate: float) -> float:
     return step * math.exp(rate * (acceptance - _ACCEPTANCE))

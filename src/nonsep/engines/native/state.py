@@ -6,7 +6,7 @@ import numpy as np
 
 from nonsep.data.containers import Votes
 from nonsep.model.compiled import Floats, Singles, helper
-from nonsep.model.lanes import WIDTH
+from nonsep.model.lanes import WIDTH, aligned_zeros
 from nonsep.model.probit import pad
 from nonsep.model.specification import Specification
 
@@ -53,7 +53,7 @@ def target_of(votes: Votes, specification: Specification) -> Target:
 def padded(matrix: Floats, rows: int) -> Singles:
     """The first `rows` of `matrix`, as the probit kernels take them."""
     columns = matrix.shape[1]
-    result = np.zeros((rows, columns + -columns % WIDTH), np.float32)
+    result: Singles = aligned_zeros(rows, columns + -columns % WIDTH, np.float32)
     for a in range(rows):
         for k in range(columns):
             result[a, k] = matrix[a, k]

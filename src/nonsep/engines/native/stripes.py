@@ -14,6 +14,7 @@ import numpy as np
 
 from nonsep.data.containers import Votes
 from nonsep.model.compiled import Singles, helper, kernel
+from nonsep.model.lanes import aligned_zeros
 from nonsep.model.probit import score_rows
 
 # A stripe's work must dwarf the cost of handing it to another thread.
@@ -65,7 +66,7 @@ def striped_score(
     if count < 2:
         score_rows(votes, positions, items, on_positions, on_items, 0, len(votes))
         return
-    parts = np.empty((count, *on_items.shape), np.float32)
+    parts = aligned_zeros(count, on_items.size, np.float32).reshape((count, *on_items.shape))
     if shared:
         _call_share(votes, positions, items, on_positions, parts)
     else:

@@ -1,6 +1,6 @@
 """From a mode to a tuned chain in the body of the posterior."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -13,12 +13,12 @@ from nonsep.engines.native.start import find_frame, first_tuning
 from nonsep.engines.native.state import Target
 from nonsep.model.compiled import Floats, Singles
 from nonsep.model.probit import curvature, pad
-from nonsep.model.specification import Specification
+from nonsep.model.specification import Draws, Specification
 
 # Iterations between one estimate of the curvature and the next, with their rates of adaptation.
-WINDOWS = ((15, 0.5), (30, 0.3), (60, 0.15))
-SETTLING = ((15, 0.15), (30, 0.04))
-CURVATURE_DRAWS = 15
+_WINDOWS = ((15, 0.5), (30, 0.3), (60, 0.15))
+_SETTLING = ((15, 0.15), (30, 0.04))
+_CURVATURE_DRAWS = 15
 # A direction is weak when the votes tell less about a member's place on it than this many times
 # what the prior tells.
 _WEAK = 3.0
@@ -64,19 +64,26 @@ def _weak_directions(chain: Chain) -> int:
     return int(np.sum(np.linalg.eigvalsh(typical) < _WEAK))
 
 
+def windows(run: Callable[[int, int, float], Draws]) -> Iterator[tuple[Floats, Floats]]:
+    """Adapt a chain by its `run`, pausing wherever its curvature is to be measured again.
+
+    Yields the (draws, D, N) positions and (draws, D + 1, J) items to measure it at.
+    """
+    for iterations, rate in _WINDOWS:
+        draws = run(_CURVATURE_DRAWS, iterations // _CURVATURE_DRAWS, rate)
+        yield draws.positions[0].mT.astype(float), draws.items[0].mT.astype(float)
+    for iterations, rate in _SETTLING:
+        run(1, iterations, rate)
+
+
 def warm_up(target: Target, spec: Specification, mode: Mode, rng: np.random.Generator) -> Chain:
     """Start a chain near `mode` and tune it."""
     tuning, state = first_tuning(spec), find_frame(rng, target, spec, mode)
     metric = _measure(target, [state.positions[:-1]], [state.items])
     chain = Chain(rng, target, state, metric, tuning)
-    for iterations, rate in WINDOWS:
-        draws = chain.run(CURVATURE_DRAWS, iterations // CURVATURE_DRAWS, rate)
-        chain.metric = _measure(
-            target, list(draws.positions[0].mT.astype(float)), list(draws.items[0].mT)
-        )
+    for positions, items in windows(chain.run):
+        chain.metric = _measure(target, list(positions), list(items))
         loose = loose_steps(spec, _weak_directions(chain))
         if len(loose) != len(chain.tuning.loose_steps):
             chain.tuning = tuning._replace(loose_steps=loose, loose_widths=np.full(len(loose), 0.3))
-    for iterations, rate in SETTLING:
-        chain.run(1, iterations, rate)
     return chain

@@ -4,54 +4,35 @@ Here the weights are already in the coordinates, so that utility is exp(−dista
 """
 
 import numpy as np
-from numpy.polynomial import Chebyshev, Polynomial
 
 from nonsep.data.containers import Votes
 from nonsep.model.compiled import Floats, Singles, helper, kernel
+from nonsep.model.elementary import decay, interpolated, polynomial
 from nonsep.model.lanes import (
     WIDTH,
     Lanes,
+    aligned_zeros,
+    if_negative,
     load,
     maximum,
-    minimum,
-    power_of_two,
     spread,
     store,
-    whole_part,
 )
-from nonsep.model.probit import polynomial, probit_link
+from nonsep.model.probit import probit_link
 
 # What derivatives are taken by. Lanes run along the members, or else along the roll calls.
 MEMBERS, ROLL_CALLS, SCALES = range(3)
 
-_LOG2_E = 1 / float(np.log(2))
-# Products of several small utilities must stay clear of subnormal numbers, which are slow.
-_LEAST_POWER = -24.0
-
-
-def _interpolated(function: np.ufunc, low: float, degree: int) -> tuple[float, ...]:
-    fitted = Chebyshev.interpolate(function, degree, [low, low + 1]).convert(kind=Polynomial)
-    return tuple(float(c) for c in fitted.coef[::-1])
-
-
-_EXP2, _LOG1P = _interpolated(np.exp2, -1, 6), _interpolated(np.log1p, 0, 8)
-
-
-@helper
-def _decay(t: Lanes) -> Lanes:
-    """exp(−t) for t ≥ 0."""
-    power = maximum(t * -_LOG2_E, _LEAST_POWER)
-    return power_of_two(power) * polynomial(_EXP2, power - whole_part(power))
+_LOG1P = interpolated(np.log1p, 0, 1, 8)
 
 
 @helper
 def _logistic_link(margin: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     """−log logistic, its slope reversed, and its curvature."""
     against = maximum(margin * -1, 0)
-    odds = _decay(margin + against + against)
+    odds = decay(margin + against + against)
     unlikely = odds / (odds + 1)
-    wrong = minimum(against * 1e30, 1)
-    pull = unlikely + wrong * (1 - unlikely - unlikely)
+    pull = if_negative(margin, 1 - unlikely, unlikely)
     return against + polynomial(_LOG1P, odds), pull, unlikely * (1 - unlikely)
 
 
@@ -95,8 +76,9 @@ def losses(
     dims, (others, blocks) = len(positions), votes.shape
     loss, gradient = np.empty(blocks), np.empty((blocks, size))
     curvature = np.empty((blocks, size, size))
-    gaps, slopes = np.empty((2 * dims, WIDTH), np.float32), np.empty((2 * dims, WIDTH), np.float32)
-    sums = np.empty((1 + size * (size + 3) // 2, WIDTH), np.float32)
+    gaps = aligned_zeros(2 * dims, WIDTH, np.float32)
+    slopes = aligned_zeros(2 * dims, WIDTH, np.float32)
+    sums = aligned_zeros(1 + size * (size + 3) // 2, WIDTH, np.float32)
     for first in range(0, blocks, WIDTH):
         sums.fill(0)
         for k in range(others):
@@ -112,7 +94,7 @@ def losses(
                 store(gaps, dims + d, 0, other)
                 to_yea, to_nay = to_yea + gap * gap, to_nay + other * other
             vote = load(votes, k, first)
-            yea, nay = vote * beta * _decay(to_yea), vote * beta * _decay(to_nay)
+            yea, nay = vote * beta * decay(to_yea), vote * beta * decay(to_nay)
             own, pull, bend = probit_link(yea - nay) if probit else _logistic_link(yea - nay)
             store(sums, 0, 0, load(sums, 0, 0) + vote * vote * own)
             if size:

@@ -1,7 +1,6 @@
 """Finding CmdStan, and compiling a program with it once."""
 
 import hashlib
-import logging
 from importlib import resources
 from pathlib import Path
 
@@ -12,13 +11,13 @@ from filelock import FileLock
 from nonsep.data import cache
 from nonsep.errors import NonsepError
 from nonsep.files import write_bytes, writing_in
+from nonsep.messages import log
 
 HOW_TO_GET = (
     "Install it with `conda install -c conda-forge cmdstan` or `install_cmdstan`, or set CMDSTAN "
     "to its folder."
 )
 
-log = logging.getLogger("nonsep")
 # It reports the start and the end of every chain. Its failures reach us as exceptions.
 get_logger().disabled = True
 

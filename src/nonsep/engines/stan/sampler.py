@@ -1,6 +1,5 @@
 """The Stan engine."""
 
-import logging
 import tempfile
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,12 +16,11 @@ from nonsep.engines.native.state import target_of
 from nonsep.engines.stan import program
 from nonsep.engines.stan.inputs import Values, first_metric, model_data, starting_values
 from nonsep.errors import NonsepError
+from nonsep.messages import log
 from nonsep.model.compiled import Floats
 from nonsep.model.specification import Draws, Specification
 
 _WARM_UP = 250
-
-log = logging.getLogger("nonsep")
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ from nonsep.model.dynamic import Dynamics, JointDraws
 from nonsep.model.scale import symmetric_root
 from nonsep.model.simulation import draw_dynamic, draw_from_prior, draw_votes
 from nonsep.model.specification import RESIDUAL, Draws, Priors, Specification, specify
-from nonsep.model.statistics import probit_log_probabilities
+from nonsep.model.statistics import linear_predictor, probit_log_probabilities
 
 NARROW = Priors(salience=1, difficulty=1, intercept=0.5, pole=1, residual=1, covariate=0.5)
 
@@ -52,7 +52,7 @@ def small_specification(
 def _watched(draws: Draws, votes: Votes, specification: Specification) -> dict[str, Floats]:
     """One chain's raw parameters, some members and roll calls standing for all, and two sums."""
     positions, items = draws.positions[0].astype(float), draws.items[0].astype(float)
-    predictor = positions @ items[..., :-1].mT + items[:, None, :, -1]
+    predictor = linear_predictor(positions, items)
     weights = symmetric_root(draws.covariance[0])
     found = {
         "log-likelihood": (probit_log_probabilities(votes, predictor) * (votes != 0)).sum((1, 2)),

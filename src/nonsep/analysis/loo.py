@@ -1,0 +1,94 @@
+"""How well a run's models predict each vote when it is left out."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from nonsep.analysis.predictions import stored_draws
+from nonsep.data.containers import Votes
+from nonsep.engines.interface import Spread, one_by_one
+from nonsep.errors import NonsepError
+from nonsep.model.compiled import Floats, Singles
+from nonsep.model.lanes import WIDTH
+from nonsep.model.psis import pointwise_loo
+from nonsep.model.statistics import standard_error
+from nonsep.runs.kept import keep
+from nonsep.runs.progress import tracking
+from nonsep.runs.run import Run
+from nonsep.runs.workers import workers
+
+_BASELINE = "separable"
+
+
+def _sums(
+    votes: Votes, positions: dict[str, Singles], items: dict[str, Singles], first: int
+) -> Floats:
+    """For each model, sums over the block of roll calls from `first`. `leave_out` names them."""
+    block = slice(first, first + WIDTH)
+    found = {
+        model: pointwise_loo(votes[:, block], positions[model], items[model][:, block])
+        for model in positions
+    }
+    rows = []
+    for elpd, density, k in found.values():
+        gain = elpd - found[_BASELINE][0] if _BASELINE in found else np.zeros(0)
+        terms = elpd, elpd**2, gain, gain**2, density, k <= 0.7, k <= 1
+        rows.append([each.sum() for each in terms])
+    return np.array(rows)
+
+
+def leave_out(
+    votes: Votes, draws: Mapping[str, tuple[Singles, Singles]], spread: Spread = one_by_one
+) -> dict[str, dict[str, Any]]:
+    """Each model's row of `loo`, from its draws as `stored_draws` gives them."""
+    positions, items = {}, {}
+    for model, both in draws.items():
+        theta, items[model] = (each.reshape(-1, *each.shape[2:]) for each in both)
+        positions[model] = np.ascontiguousarray(theta.swapaxes(0, 1))
+    parts = spread(partial(_sums, votes, positions, items), range(0, votes.shape[1], WIDTH))
+    count, rows = int(np.count_nonzero(votes)), {}
+    for model, sums in zip(draws, np.sum(parts, axis=0).tolist(), strict=True):
+        elpd, squares, gain, gain_squares, density, good, bearable = sums
+        paired = model != _BASELINE and _BASELINE in draws
+        rows[model] = {
+            "votes": count,
+            "elpd": elpd,
+            "se": standard_error(count, elpd, squares),
+            "p_loo": density - elpd,
+            "difference": gain if paired else None,
+            "difference_se": standard_error(count, gain, gain_squares) if paired else None,
+            "k_good": int(good),
+            "k_bad": int(bearable - good),
+            "k_very_bad": int(count - bearable),
+        }
+    return rows
+
+
+def loo(run: Run, *, jobs: int | None = None, progress: bool = True) -> pl.DataFrame:
+    """PSIS-LOO for each fit, from its stored draws. The run keeps the table, for its report.
+
+    Returns:
+        A row per session and model: `votes`, `elpd` with its `se`, `p_loo`, the `difference` in
+        elpd from the separable model with its `difference_se`, and the number of votes whose Pareto
+        k is at most 0.7 (`k_good`), at most 1 (`k_bad`) and above (`k_very_bad`).
+    """
+    labels, rows = run.sampled["session"].unique(maintain_order=True), []
+    if labels.is_empty():
+        raise NonsepError("LOO needs posterior draws, and this run has only point estimates.")
+    with workers(jobs) as pool, tracking(len(labels), progress) as tracker:
+        for label in labels:
+            models = run.sampled.filter(session=label)["model"]
+            draws = {model: stored_draws(run, label, model) for model in models}
+            found = leave_out(run.panel[label].votes, draws, pool.spread)
+            rows += [{"session": label, "model": model, **row} for model, row in found.items()]
+            tracker.finish()
+    table = pl.DataFrame(
+        rows, schema_overrides=dict.fromkeys(["difference", "difference_se"], pl.Float64)
+    )
+    if os.access(run.path, os.W_OK):
+        keep(run, "loo", table)
+    return table

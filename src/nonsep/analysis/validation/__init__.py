@@ -1,0 +1,1 @@
+"""Checks of the samplers themselves, which the tests and the benchmarks share."""

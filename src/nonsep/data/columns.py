@@ -1,0 +1,26 @@
+"""Finding a column, and values in it, as a user would type them."""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from nonsep.errors import NonsepError
+from nonsep.messages import listing
+
+
+def column_of(table: pl.DataFrame, name: str) -> pl.Series:
+    """The column of that name, in any letter case."""
+    found = [column for column in table.columns if column.casefold() == name.strip().casefold()]
+    if not found:
+        raise NonsepError(f"There is no column {name!r}. The columns are {listing(table.columns)}.")
+    return table[name if name in found else found[0]]
+
+
+def _comparable(values: pl.Series) -> pl.Series:
+    text = values.cast(pl.String).str.strip_chars().str.to_lowercase().str.normalize()
+    return text.str.replace(r"^(-?\d+)\.0+$", "$1")
+
+
+def matches(values: pl.Series, value: str) -> NDArray[np.bool_]:
+    """Which `values` are `value`, whatever the letter case, and whether 100 or 100.0."""
+    return _comparable(values).eq_missing(_comparable(pl.Series([value]))).to_numpy()

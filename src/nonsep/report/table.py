@@ -1,0 +1,80 @@
+"""One definition of a table, for the page and for LaTeX."""
+
+import re
+from dataclasses import dataclass
+
+import polars as pl
+
+from nonsep.report.style import MODEL_NAMES
+from nonsep.runs.run import Run
+
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "−": "$-$", "\n": " "},
+    # After the \\ that ends a row, these would be read as its options.
+    **{"[": "{[}", "*": "{*}"},
+}
+_HEADERS = {
+    "apre": "APRE",
+    "gmp": "GMP",
+    "least_ess": "Least ESS",
+    "greatest_r_hat": "Greatest R-hat",
+    "elpd": "elpd",
+    "se": "SE",
+    "p_loo": "p(LOO)",
+    "difference_se": "Its SE",
+    "k_bad": "k of 0.7 to 1",
+    "k_very_bad": "k above 1",
+    "in_sds": "In SDs",
+}
+_DECIMALS = {"least_ess": 0, "seconds": 1} | dict.fromkeys(
+    ["elpd", "se", "p_loo", "difference", "difference_se", "in_sds"], 1
+)
+
+
+def number(value: float, decimals: int = 2) -> str:
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+def _text(value: object, column: str) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return number(value, _DECIMALS.get(column, 3))
+    if column in ("model", "tool"):
+        return MODEL_NAMES.get(str(value), str(value))
+    return "" if value is None else f"{value:,}" if column == "votes" else str(value)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    headers: list[str]
+    rows: list[list[str]]
+    numeric: list[bool]
+
+    def latex(self) -> str:
+        """A `longtable`, for the packages booktabs and longtable."""
+
+        def escaped(text: str) -> str:
+            return re.sub("(?s).", lambda found: _LATEX.get(found[0], found[0]), text)
+
+        def line(cells: list[str]) -> str:
+            return " & ".join(map(escaped, cells)) + r" \\"
+
+        columns = "".join("r" if right else "l" for right in self.numeric)
+        head = [rf"\caption{{{escaped(self.title)}}} \\", r"\toprule", line(self.headers)]
+        body = [r"\midrule", r"\endhead", *map(line, self.rows), r"\bottomrule"]
+        return "\n".join([rf"\begin{{longtable}}{{{columns}}}", *head, *body, "\\end{longtable}\n"])
+
+
+def table(run: Run, name: str, title: str, frame: pl.DataFrame) -> Table:
+    def header(column: str) -> str:
+        plain = column if "[" in column else column.replace("_", " ").capitalize()
+        return run.unit if column == "session" else _HEADERS.get(column, plain)
+
+    rows = [[_text(value, column) for column, value in row.items()] for row in frame.to_dicts()]
+    numeric = [c.name != "session" and (c.dtype.is_numeric() or "[" in c.name) for c in frame]
+    return Table(name, title, list(map(header, frame.columns)), rows, numeric)
