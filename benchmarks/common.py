@@ -4,9 +4,7 @@ import os
 import platform
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -50,22 +48,24 @@ class Usage:
     megabytes: float
 
 
+# A child's peak starts at its parent's memory, so a small process stands between.
+WATCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+sys.exit(status)
+"""
+
+
 def timed(*command, **options):
     """Run a command to its end, and return its wall time and peak memory."""
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, **options
-    )
-    errors = process.stderr.read().decode()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{errors}")
-    return Usage(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    words = [sys.executable, "-c", WATCHER, *map(str, command)]
+    done = subprocess.run(words, capture_output=True, text=True, **options)
+    if done.returncode:
+        sys.exit(f"{' '.join(words[3:])} failed:\n{done.stderr}")
+    return Usage(*map(float, done.stdout.split()))
 
 
 def cli(*arguments, **options):
     return timed(sys.executable, "-m", "nonsep", *arguments, **options)
-
-
-def megabytes_in(folder):
-    return sum(file.stat().st_size for file in Path(folder).rglob("*") if file.is_file()) / 1e6

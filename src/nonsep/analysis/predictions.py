@@ -8,7 +8,11 @@ from numpy.typing import NDArray
 from nonsep.data.containers import Label
 from nonsep.model.compiled import Floats, Singles
 from nonsep.model.nominate import Nominate
-from nonsep.model.statistics import linear_predictor, mean_predictor, probit_log_probabilities
+from nonsep.model.statistics import (
+    mean_predictor,
+    point_log_probabilities,
+    probit_log_probabilities,
+)
 from nonsep.runs.run import Run
 from nonsep.runs.settings import NOMINATE_MODELS
 
@@ -16,7 +20,10 @@ from nonsep.runs.settings import NOMINATE_MODELS
 def stored_draws(run: Run, session: Label, model: str) -> tuple[Singles, Singles]:
     """θ, as (chain, draw, member, dim), and b with α, as (chain, draw, roll call, dim + 1)."""
     theta, beta, alpha, weights = run.draws(session, model, "theta", "beta", "alpha", "A")
-    return theta, np.concatenate([beta @ weights.astype(np.float32), alpha[..., None]], axis=-1)
+    items = np.empty((*alpha.shape, beta.shape[-1] + 1), np.float32)
+    for chain, own in enumerate(items):
+        own[..., :-1], own[..., -1] = beta[chain] @ weights[chain].astype(np.float32), alpha[chain]
+    return theta, items
 
 
 def _estimates(run: Run, session: Label, model: str) -> tuple[Floats, dict[str, float]]:
@@ -56,6 +63,5 @@ def log_probabilities(run: Run, session: Label, model: str) -> NDArray[Any]:
         return nominate(run, session, model).log_probabilities(votes)
     if run.settings.engine == "map":
         planes = cutting_planes(run, session, model)
-        predictor = linear_predictor(run.means(session, model), planes)
-        return probit_log_probabilities(votes, predictor)
+        return point_log_probabilities(votes, run.means(session, model), planes)
     return probit_log_probabilities(votes, mean_predictor(*stored_draws(run, session, model)))

@@ -63,11 +63,11 @@ def _summary(items: Singles, priors: Floats, seed: int, votes: Votes) -> Summary
 
 def _scored(run: Run, label: Label, model: str, given: Session, jobs: int | None) -> pl.DataFrame:
     votes = _aligned(given, run.panel[label], f"{run.unit} {label}")
-    theta, items = (np.concatenate(each) for each in stored_draws(run, label, model))
+    theta, items = (each.reshape(-1, *each.shape[2:]) for each in stored_draws(run, label, model))
     means = theta.mean(axis=1, keepdims=True, dtype=float)
     roots = symmetric_root((theta - means).mT @ (theta - means) / (theta.shape[1] - 1))
     priors = np.ascontiguousarray(np.concatenate([roots, means.mT], axis=-1))
-    padded = np.array([pad(each.T) for each in items])
+    padded = pad(items.mT.reshape(-1, items.shape[1])).reshape(len(items), items.shape[2], -1)
     with workers(jobs) as pool:
         summaries = pool.spread(partial(_summary, padded, priors, run.settings.seed), votes)
     dims = pl.DataFrame({"dim": range(1, run.settings.dims + 1)})

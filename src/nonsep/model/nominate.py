@@ -14,6 +14,7 @@ from scipy.special import log_expit, log_ndtr
 
 from nonsep.data.containers import Votes
 from nonsep.model.compiled import Floats
+from nonsep.model.slabs import by_slabs
 
 
 def customary_scales(dims: int, probit: bool) -> list[float]:
@@ -47,15 +48,20 @@ class Nominate:
 
     def log_probabilities(self, votes: Votes) -> Floats:
         """(N, J): of each vote cast. Other cells mean nothing."""
-        weights = self.weights * sharpness(self.probit)
-        x = self.positions * weights
+        weights, link = (
+            self.weights * sharpness(self.probit),
+            log_ndtr if self.probit else log_expit,
+        )
+        yea, nay = ((self.midpoints + side * self.spreads) * weights for side in (-1, 1))
 
-        def utility(outcomes: Floats) -> Floats:
-            z = outcomes * weights
+        def utility(x: Floats, z: Floats) -> Floats:
             return np.asarray(np.exp(2 * x @ z.T - (x**2).sum(1)[:, None] - (z**2).sum(1)))
 
-        gap = utility(self.midpoints - self.spreads) - utility(self.midpoints + self.spreads)
-        return np.asarray((log_ndtr if self.probit else log_expit)(votes * self.beta * gap))
+        def logs(rows: slice) -> Floats:
+            x = self.positions[rows] * weights
+            return np.asarray(link(votes[rows] * self.beta * (utility(x, yea) - utility(x, nay))))
+
+        return by_slabs(votes, logs, float)
 
     def draw_votes(self, rng: np.random.Generator, cast: Votes) -> Votes:
         """New votes, wherever `cast` has one."""

@@ -33,6 +33,7 @@ from nonsep.model.lanes import (
     store,
     total,
 )
+from nonsep.model.slabs import slabs
 
 
 def pad(matrix: NDArray[Any], dtype: DTypeLike = np.float32) -> NDArray[Any]:
@@ -75,8 +76,6 @@ _EDGE = math.exp(-(_LOSS_LOW**2) / 2 - log_ndtr(_LOSS_LOW)) / math.sqrt(2 * math
 _STRETCH = 16 * WIDTH
 # So many roll calls, and their gradient, stay in the nearest cache while the members go by.
 _TILE = 32 * WIDTH
-# The curvature of so many votes is held at once.
-_CELLS_HELD = 2**18
 
 
 @helper
@@ -223,15 +222,15 @@ def score(
 
 
 @kernel
-def _information(votes: Votes, positions: Singles, items: Singles, first: int) -> Singles:
-    """Each vote's −d² log Φ / d margin², for rows of `votes` that start at the member `first`."""
-    information: Singles = aligned_zeros(len(votes), votes.shape[1], np.float32)
+def _information(
+    votes: Votes, positions: Singles, items: Singles, first: int, information: Singles
+) -> None:
+    """Fill in each vote's −d² log Φ / d margin², for `votes` that start at the member `first`."""
     for i in range(len(votes)):
         for j in range(0, votes.shape[1], WIDTH):
             vote = load(votes, i, j)
             margin = vote * _predictor(positions, items, first + i, j)
             store(information, i, j, vote * vote * _bend(margin))
-    return information
 
 
 def _squares(vectors: Singles) -> Singles:
@@ -246,12 +245,12 @@ def curvature(
     Of the two, those that are not among the `sides` are left at 0.
     """
     of_members = _squares(np.vstack([positions, np.ones_like(positions[:1])]))
-    of_items, height = _squares(items[:-1]), max(WIDTH, _CELLS_HELD // votes.shape[1])
+    of_items, room = _squares(items[:-1]), aligned_zeros(*votes[slabs(votes)[0]].shape, np.float32)
     on_members = aligned_zeros(len(of_items), positions.shape[1], np.float32)
     on_items = aligned_zeros(len(of_members), items.shape[1], np.float32)
-    for first in range(0, len(votes), height):
-        rows = slice(first, min(first + height, len(votes)))
-        information = _information(votes[rows], positions, items, first)
+    for rows in slabs(votes):
+        information = room[: rows.stop - rows.start]
+        _information(votes[rows], positions, items, rows.start, information)
         if 0 in sides:
             on_members[:, rows] = of_items @ information.T
         if 1 in sides:

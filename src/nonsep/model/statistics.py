@@ -10,6 +10,7 @@ from scipy.special import log_ndtr
 
 from nonsep.data.containers import Votes
 from nonsep.model.compiled import Floats, Singles
+from nonsep.model.slabs import by_slabs
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,17 @@ def mean_predictor(positions: NDArray[Any], items: NDArray[Any]) -> Singles:
 
 def probit_log_probabilities(votes: Votes, predictor: NDArray[Any]) -> NDArray[Any]:
     """(N, J): the log probability of each vote cast. Other cells mean nothing."""
-    return np.asarray(log_ndtr(votes * predictor))
+    margins = votes * predictor
+    return np.asarray(log_ndtr(margins, out=margins))
+
+
+def point_log_probabilities(votes: Votes, positions: Floats, items: Floats) -> Singles:
+    """The same, at (N, D) `positions` and (J, D + 1) `items`."""
+
+    def logs(rows: slice) -> Floats:
+        return probit_log_probabilities(votes[rows], linear_predictor(positions[rows], items))
+
+    return by_slabs(votes, logs, np.float32)
 
 
 def fit_statistics(

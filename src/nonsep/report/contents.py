@@ -16,7 +16,7 @@ from nonsep.runs.run import Run
 Part = Figure | Table | str
 
 # LOO for this many votes, counted once for each model, takes a few seconds.
-_QUICK_LOO = 200_000
+_QUICK_LOO = 2_000_000
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """The report: one HTML file, with its scripts and data inside."""
 
+from contextlib import suppress
 from dataclasses import asdict
+from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 
@@ -9,6 +11,8 @@ import vl_convert
 
 from nonsep.analysis.cautions import cautions
 from nonsep.arguments import Names, choose
+from nonsep.data import cache
+from nonsep.errors import NonsepError
 from nonsep.files import write_bytes
 from nonsep.model.poles import describe
 from nonsep.report.contents import contents
@@ -27,6 +31,17 @@ def _poles(run: Run) -> dict[str, list[str]]:
         end = f"{run.dimensions[pole.dim - 1]}, {'low' if pole.side < 0 else 'high'}"
         ends.setdefault(end, []).append(describe(pole).partition(":")[2])
     return ends
+
+
+def _libraries() -> str:
+    """Vega's scripts. They take a second to bundle, so the cache keeps them if it can."""
+    file = cache.root() / "report" / f"vega-{version('vl-convert-python')}.js"
+    with suppress(OSError):
+        return file.read_bytes().decode()
+    bundle = vl_convert.javascript_bundle(_EXPOSE)
+    with suppress(NonsepError):
+        write_bytes(file, bundle.encode())
+    return bundle
 
 
 def _template() -> jinja2.Template:
@@ -66,7 +81,7 @@ def write_report(
         charts={
             c.name: {"spec": c.spec(), "pickers": list(map(asdict, c.pickers))} for c in charts
         },
-        libraries=vl_convert.javascript_bundle(_EXPOSE),
+        libraries=_libraries(),
     )
     write_bytes(folder / "report.html", page.encode())
     if formats:

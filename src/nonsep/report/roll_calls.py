@@ -9,6 +9,7 @@ import polars as pl
 
 from nonsep.analysis.predictions import cutting_planes
 from nonsep.data.containers import Label, Session
+from nonsep.model.slabs import by_slabs
 from nonsep.model.statistics import linear_predictor
 from nonsep.report.figure import ROWS, Figure, Picker
 from nonsep.report.space import IN_SESSION, axes, placed, plane, session_picker
@@ -47,8 +48,9 @@ def _labels(session: Session) -> pl.Series:
 def _cuts(run: Run, label: Label, model: str) -> pl.DataFrame:
     """A row per roll call: its line ax + by + c = 0, and a letter for each member's vote."""
     session, planes = run.panel[label], cutting_planes(run, label, model)
-    right = session.votes * linear_predictor(run.means(label, model), planes) > 0
-    letters = _LETTERS[right.astype(int), session.votes + 1]
+    votes, means = session.votes, run.means(label, model)
+    right = by_slabs(votes, lambda i: votes[i] * linear_predictor(means[i], planes) > 0, bool)
+    letters = by_slabs(votes, lambda i: _LETTERS[right[i].view(np.int8), votes[i] + 1], np.uint8)
     return pl.DataFrame(
         {
             "label": _labels(session),
@@ -56,8 +58,8 @@ def _cuts(run: Run, label: Label, model: str) -> pl.DataFrame:
             "b": planes[:, 1] * (run.settings.dims > 1),
             "c": planes[:, -1],
             "votes": [column.tobytes().decode() for column in letters.T],
-            "errors": (~right & (session.votes != 0)).sum(axis=0),
-            "minority": np.minimum(*((session.votes == side).sum(axis=0) for side in (-1, 1))),
+            "errors": (~right & (votes != 0)).sum(axis=0),
+            "minority": np.minimum(*((votes == side).sum(axis=0) for side in (-1, 1))),
         }
     ).with_columns(session=pl.lit(label), j=pl.int_range(pl.len()))
 

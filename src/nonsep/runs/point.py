@@ -9,7 +9,9 @@ import polars as pl
 from nonsep.engines.interface import Spread
 from nonsep.engines.point import estimate
 from nonsep.model.orientation import anchored
-from nonsep.model.statistics import linear_predictor, probit_log_probabilities
+from nonsep.model.statistics import (
+    point_log_probabilities,
+)
 from nonsep.runs.results import (
     Result,
     fit_row,
@@ -32,7 +34,6 @@ class PointJob(Job):
             estimate, session.votes, spec, self.cap, before.positions if before else None
         )
         [found] = spread(work, self.settings.seeds(session.label, self.model, 1))
-        predictor = linear_predictor(found.positions, found.items)
         names = [*(f"b[{d + 1}]" for d in range(spec.dims)), "alpha"]
         weights = named_rows([], point_summary(np.empty(0)))
         tables = {
@@ -44,7 +45,7 @@ class PointJob(Job):
             "coefficients": no_coefficients(),
             "fit": fit_row(
                 session,
-                probit_log_probabilities(session.votes, predictor),
+                point_log_probabilities(session.votes, found.positions, found.items),
                 iterations=found.steps,
                 problems=[] if found.converged else ["the estimates were still moving"],
                 anchors=anchored(found.frames, spec, before.anchored if before else None),

@@ -6,23 +6,27 @@ from pathlib import Path
 
 from nonsep.analysis.cautions import cautions
 from nonsep.analysis.exporting.formats import as_csv, as_stata
-from nonsep.analysis.exporting.rds import as_rds, as_rollcall
 from nonsep.analysis.exporting.tables import estimates, joint_draws
 from nonsep.arguments import Names, choose, whole_number
 from nonsep.files import write_bytes
 from nonsep.runs.run import Run, file_name
 
-_WRITERS = {"csv": as_csv, "dta": as_stata, "rds": as_rds}
+_KINDS = ("csv", "dta", "rds")
 
 
 def _files(run: Run, kinds: tuple[str, ...], draws: int | None) -> Iterator[tuple[str, bytes]]:
-    tables = estimates(run) | (
-        {} if draws is None else joint_draws(run, whole_number("draws", draws, 1))
-    )
+    tables = estimates(run)
+    if draws is not None:
+        tables |= joint_draws(run, whole_number("draws", draws, 1))
+    writers = {"csv": as_csv, "dta": as_stata}
+    if "rds" in kinds:
+        from nonsep.analysis.exporting import rds  # Here, so that CSV does not wait for it.
+
+        writers["rds"] = rds.as_rds
+        for session in run.panel:
+            yield f"{file_name('rollcall', session.label)}.rds", rds.as_rollcall(run.panel, session)
     for kind in kinds:
-        yield from ((f"{name}.{kind}", _WRITERS[kind](table)) for name, table in tables.items())
-    for session in run.panel if "rds" in kinds else ():
-        yield f"{file_name('rollcall', session.label)}.rds", as_rollcall(run.panel, session)
+        yield from ((f"{name}.{kind}", writers[kind](table)) for name, table in tables.items())
     credit = [f"The votes: {run.panel.citation}"] if run.panel.citation else []
     yield "README-nonsep.txt", "\n\n".join([*cautions(run), *credit, ""]).encode()
 
@@ -41,7 +45,7 @@ def export(
     """
     folder = Path(out or run.path / "export").expanduser()
     written = []
-    for name, content in _files(run, choose("format", to, _WRITERS), draws):
+    for name, content in _files(run, choose("format", to, _KINDS), draws):
         write_bytes(folder / name, content)
         written.append(folder / name)
     return written

@@ -1,0 +1,73 @@
+"""What `everything.py` times: each task as typed in a shell, in Python, and any untimed setup."""
+
+import inspect
+import re
+
+import typer
+
+import nonsep
+from nonsep.cli import app
+
+# A data set's sessions, or a simulation's members and roll calls. "huge" is ten times EP5.
+INPUTS = {
+    "tiny": (30, 80),
+    "senate": ("senate", "--congress", "97"),
+    "house": ("house", "--congress", "117"),
+    "ep5": ("ep", "--term", "5"),
+    "senates": ("senate", "--congress", "89-99"),
+    "huge": (2200, 16_300),
+}
+POLES = {"low": ["party=Left", "2:region=North"], "high": ["party=Right", "2:region=South"]}
+
+STUDY = "table = montecarlo(4, members=30, roll_calls=60)"
+ALONE = {
+    "help": ("--help", None),
+    "datasets": ("datasets", "datasets()"),
+    "doctor": ("doctor", "doctor()"),
+    "fetch": ("fetch senate", "fetch('senate')"),
+    "simulate": ("simulate", "simulate().write('simulated.csv')"),
+    "demo": ("demo", "write_report(fit(demo_panel()))"),
+    "montecarlo": ("montecarlo --replicates 20", "montecarlo(20)"),
+    "findings": (None, "montecarlo_findings(table); montecarlo_figures(table, 'copy')", STUDY),
+    "chart": (None, "dimensions_figure(table, 'copy')", "table = dimensions(demo_panel(), 2)"),
+    "replicate": ("replicate senate", "replicate('senate')"),
+}
+ONE_SESSION = {
+    "read": (None, "votes()"),
+    "fit": ("fit {votes} --model nonseparable", "fit(votes(), model='nonseparable', **poles)"),
+    "map": ("fit {votes} --engine map", "fit(votes(), engine='map', **poles)"),
+    "wnominate": ("fit {votes} --model wnominate", "fit(votes(), model='wnominate', **poles)"),
+    "dimensions": ("dimensions run --most 3", "dimensions(run().panel, 3)"),
+    "sensitivity": ("sensitivity run --high {pole!r}", "sensitivity(run(), high={pole!r})"),
+    "score": ("score run few.csv", "score(run(), read('few.csv'))"),
+}
+SEVERAL_SESSIONS = {
+    "fit": ("fit {votes}", "fit(votes())"),
+    "dynamic": ("fit {votes} --model dynamic", "fit(votes(), model='dynamic')"),
+    "dwnominate": ("fit {votes} --model dwnominate", "fit(votes(), model='dwnominate')"),
+}
+ON_RUN = {
+    "summary": ("summary run", "repr(summary(open_run('run')))"),
+    "posterior": (None, "run().posterior()"),
+    "save": (None, "run().save('copy')"),
+    "accuracy": ("accuracy run --by member", "accuracy(run(), 'member')"),
+    "loo": ("loo run", "loo(run())"),
+    "compare": ("compare run --against published", "compare(run(), 'published')"),
+    "report": ("report run", "write_report(run())"),
+    "export": ("export run --to csv,dta,rds", "export(run(), 'csv,dta,rds')"),
+}
+PUBLISHED = {"update": ("update run", "update(run())")}
+
+
+def tasks_for(name):
+    fits = SEVERAL_SESSIONS if name == "senates" else ONE_SESSION
+    return fits | ON_RUN | (PUBLISHED if isinstance(INPUTS[name][0], str) else {})
+
+
+def untimed():
+    """The commands and functions that no task calls. `load` is how published votes are read."""
+    tasks = [*ALONE.values(), *tasks_for("senate").values()]
+    typed = {line.split()[0] for line, *_ in tasks if line}
+    called = {"load", *re.findall(r"(\w+)\(", " ".join(call for _, call, *_ in tasks if call))}
+    functions = {name for name in nonsep.__all__ if inspect.isfunction(getattr(nonsep, name))}
+    return sorted((set(typer.main.get_command(app).commands) - typed) | (functions - called))
