@@ -1,9 +1,9 @@
 """Every command from the shell and every function from Python, cold and warm, with peak memory.
 
-python benchmarks/everything.py [INPUT ...] [--only TASK,...] [--warm-only]
+python benchmarks/everything.py [INPUT ...] [--house FILE] [--only TASK,...] [--warm-only]
 
 A cold run starts with nothing compiled. Python's times leave out the first imports. The memory is
-the greatest of a task's runs when warm. The Stan engine and R's tools have benchmarks of their own.
+the shell's when warm, or else Python's. The Stan engine and R's tools have benchmarks of their own.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from pathlib import Path
 
 import polars as pl
 from common import cli, machine, timed
-from tasks import ALONE, INPUTS, POLES, tasks_for, untimed
+from tasks import ALONE, POLES, PUBLISHED, SIMULATED, tasks_for, untimed
 
 import nonsep
 from nonsep.model.poles import describe
@@ -35,11 +35,13 @@ HEADER = "Input", "Task", "Shell, cold", "Shell", "Python, cold", "Python", "MB"
 
 def source(name, folder):
     """How the shell and Python name an input, and the poles that it needs."""
-    if isinstance(INPUTS[name][0], str):
-        dataset, option, sessions = INPUTS[name]
+    if name == "house":
+        return shlex.quote(str(arguments.house)), f"read({str(arguments.house)!r})", {}
+    if name in PUBLISHED:
+        dataset, option, sessions = PUBLISHED[name]
         cli("fetch", dataset, option, sessions)
         return f"{dataset} {option} {sessions}", f"load({dataset!r}, {sessions!r})", {}
-    members, roll_calls = INPUTS[name]
+    members, roll_calls = SIMULATED[name]
     simulation = nonsep.simulate(members=members, roll_calls=roll_calls, seed=2027)
     file, _ = simulation.write(folder / "votes.csv")
     # The truth stands in for published scores.
@@ -74,7 +76,7 @@ def measure(line, program, folder):
         for cold in [True] * (not arguments.warm_only) + [False]
     }
     order = [(through_shell, cold) for through_shell in (True, False) for cold in (True, False)]
-    peak = max(megabytes for (_, cold), (_, megabytes) in found.items() if not cold)
+    peak = found[bool(line), False][1]
     return [f"{found[each][0]:.2f}" if each in found else "" for each in order] + [f"{peak:,.0f}"]
 
 
@@ -103,10 +105,13 @@ def rows(name, folder):
 
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("inputs", nargs="*", default=["none", *INPUTS])
+parser.add_argument("inputs", nargs="*", default=["none", "tiny", *PUBLISHED, "house", "huge"])
+parser.add_argument("--house", type=lambda text: Path(text).resolve(), help="a .ord file")
 parser.add_argument("--only", help="these tasks, besides fit")
 parser.add_argument("--warm-only", action="store_true", help="after a run that compiled all")
 arguments = parser.parse_args()
+if "house" in arguments.inputs and not arguments.house:
+    parser.error("give --house a file such as Voteview's H102_votes.ord, or name other inputs")
 if missing := untimed():
     sys.exit(f"Add a task for {', '.join(missing)}.")
 print(f"{machine()}. Seconds.\n\n| {' | '.join(HEADER)} |\n" + "|---" * len(HEADER) + "|")

@@ -8,15 +8,13 @@ import typer
 import nonsep
 from nonsep.cli import app
 
-# A data set's sessions, or a simulation's members and roll calls. "huge" is ten times EP5.
-INPUTS = {
-    "tiny": (30, 80),
+PUBLISHED = {
     "senate": ("senate", "--congress", "97"),
-    "house": ("house", "--congress", "117"),
-    "ep5": ("ep", "--term", "5"),
     "senates": ("senate", "--congress", "89-99"),
-    "huge": (2200, 16_300),
+    "ep5": ("ep", "--term", "5"),
 }
+# Members and roll calls. The second has ten times the cells of EP5.
+SIMULATED = {"tiny": (30, 80), "huge": (2200, 16_300)}
 POLES = {"low": ["party=Left", "2:region=North"], "high": ["party=Right", "2:region=South"]}
 
 STUDY = "table = montecarlo(4, members=30, roll_calls=60)"
@@ -55,13 +53,15 @@ ON_RUN = {
     "compare": ("compare run --against published", "compare(run(), 'published')"),
     "report": ("report run", "write_report(run())"),
     "export": ("export run --to csv,dta,rds", "export(run(), 'csv,dta,rds')"),
+    "update": ("update run", "update(run())"),
 }
-PUBLISHED = {"update": ("update run", "update(run())")}
 
 
 def tasks_for(name):
     fits = SEVERAL_SESSIONS if name == "senates" else ONE_SESSION
-    return fits | ON_RUN | (PUBLISHED if isinstance(INPUTS[name][0], str) else {})
+    # Only a data set can be fetched again, and a .ord file has no published scores.
+    barred = ["update"] * (name not in PUBLISHED) + ["compare"] * (name == "house")
+    return {task: calls for task, calls in (fits | ON_RUN).items() if task not in barred}
 
 
 def untimed():

@@ -28,12 +28,13 @@ class Mode:
 
 def _leading_vectors(votes: Votes, count: int) -> Floats:
     """(count, N): the members' leading singular vectors, by subspace iteration."""
-    cast = np.abs(votes).astype(np.float32)
-    centred = votes - cast * (votes.sum(axis=0) / np.maximum(cast.sum(axis=0), 1)).astype("f4")
+    cast = votes != 0
+    centred = cast * (votes.sum(axis=0) / np.maximum(cast.sum(axis=0), 1)).astype(np.float32)
+    np.subtract(votes, centred, out=centred)
     basis = np.random.default_rng(0).standard_normal((len(votes), min(count + 6, len(votes))))
     for _ in range(6):
         basis = np.linalg.qr(centred @ (centred.T @ basis.astype(np.float32))).Q
-    loadings = basis.T @ centred
+    loadings = basis.T.astype(np.float32) @ centred
     vectors = (basis @ np.linalg.eigh(loadings @ loadings.T).eigenvectors[:, ::-1]).T[:count]
     # A member who misses half the votes would otherwise seem half as extreme.
     attendance = cast.mean(axis=1)

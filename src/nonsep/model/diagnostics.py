@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from nonsep.model.compiled import Floats, Integers, helper, kernel
+from nonsep.model.lanes import WIDTH, aligned_zeros, doubles, load, total
 
 _CHUNK = 256
 
@@ -31,48 +32,51 @@ class Summary:
 
 
 @helper
-def _centre(chains: Floats) -> tuple[float, float]:
+def _products(chains: Floats, length: int, lag: int) -> float:
+    """The sum of each draw times the one `lag` later. Each chain is `length` draws, then zeros."""
+    sums = doubles(0)
+    for c in range(len(chains)):
+        for t in range(0, length - lag, WIDTH):
+            sums = sums + load(chains, c, t) * load(chains, c, t + lag)
+    return float(total(sums))
+
+
+@helper
+def _centre(chains: Floats, length: int) -> tuple[float, float]:
     """Centre each chain in place. Returns the within-chain and the pooled variance."""
-    count, length = chains.shape
-    within = means = mean_squares = 0.0
+    count, means, mean_squares = len(chains), 0.0, 0.0
     for c in range(count):
-        mean = 0.0
-        for t in range(length):
-            mean += chains[c, t] / length
+        sums = doubles(0)
+        for t in range(0, length, WIDTH):
+            sums = sums + load(chains, c, t)
+        mean = total(sums) / length
         for t in range(length):
             chains[c, t] -= mean
-            within += chains[c, t] ** 2
         means += mean
         mean_squares += mean * mean
+    within = _products(chains, length, 0)
     between = (mean_squares - means * means / count) / (count - 1)
     return within / (count * (length - 1)), within / (count * length) + between
 
 
 @helper
-def _correlation(centred: Floats, lag: int, within: float, pooled: float) -> float:
-    covariance = 0.0
-    for chain in centred:
-        later = chain[lag:]
-        for t in range(len(later)):
-            covariance += chain[t] * later[t]
-    return 1 - (within - covariance / centred.size) / pooled
-
-
-@helper
-def _ess(centred: Floats, within: float, pooled: float) -> float:
+def _ess(centred: Floats, length: int, within: float, pooled: float) -> float:
     """Geyer's initial monotone sequence."""
+    size = len(centred) * length
     if pooled == 0:
-        return float(centred.size)
-    even, odd = 1.0, _correlation(centred, 1, within, pooled)
+        return float(size)
+
+    def correlation(lag: int) -> float:
+        return 1 - (within - _products(centred, length, lag) / size) / pooled
+
+    even, odd = 1.0, correlation(1)
     time, ceiling, lag = -1.0, math.inf, 2
-    while lag < centred.shape[1] - 2 and even + odd > 0:
+    while lag < length - 2 and even + odd > 0:
         ceiling = min(ceiling, even + odd)
         time += 2 * ceiling
-        even = _correlation(centred, lag, within, pooled)
-        odd = _correlation(centred, lag + 1, within, pooled)
-        lag += 2
+        even, odd, lag = correlation(lag), correlation(lag + 1), lag + 2
     time += even if even > 0 or even + odd >= 0 else 0.0
-    return float(centred.size / max(time, 1 / math.log10(centred.size)))
+    return float(size / max(time, 1 / math.log10(size)))
 
 
 @helper
@@ -90,16 +94,14 @@ def _score_ranks(values: Floats, order: Integers, scores: Floats, out: Floats) -
 
 @helper
 def _fold(values: Floats, order: Integers) -> tuple[Floats, Integers]:
-    """Sorted distances from the median, by merging the two halves of an even count of values."""
+    """Sorted distances from the median, by merging an even count of values from both ends."""
     distances, merged = np.empty(len(values)), np.empty(len(values), np.int64)
-    above = len(values) // 2
-    below = above - 1
-    median = (values[below] + values[above]) / 2
-    for k in range(len(values)):
-        if above == len(values) or (below >= 0 and median - values[below] < values[above] - median):
-            taken, below = below, below - 1
-        else:
-            taken, above = above, above + 1
+    low, high = 0, len(values) - 1
+    median = (values[high // 2] + values[high // 2 + 1]) / 2
+    for k in range(high, -1, -1):
+        # No branch, since none could be predicted.
+        left = int(median - values[low] > values[high] - median)
+        taken, low, high = high + left * (low - high), low + left, high - 1 + left
         distances[k], merged[k] = abs(values[taken] - median), order[taken]
     return distances, merged
 
@@ -110,21 +112,29 @@ def _diagnose(
 ) -> Floats:
     """(3, parameters): bulk ESS, tail ESS and R-hat, from one row of draws per parameter."""
     result = np.empty((3, len(draws)))
-    flat = np.empty(draws.shape[1])
-    chains = flat.reshape(halves, -1)
+    length = draws.shape[1] // halves
+    chains = aligned_zeros(halves, (length // WIDTH + 2) * WIDTH, np.float64)
+    flat, places = chains.ravel(), np.empty(draws.shape[1], np.int64)
+    for k in range(len(places)):
+        places[k] = k // length * chains.shape[1] + k % length
     for p in range(len(draws)):
-        _score_ranks(ordered[p], orders[p], scores, flat)
-        within, pooled = _centre(chains)
-        result[0, p], ratio = _ess(chains, within, pooled), pooled / within
-        distances, merged = _fold(ordered[p], orders[p])
+        order = orders[p]
+        for k in range(len(order)):
+            order[k] = places[order[k]]
+        _score_ranks(ordered[p], order, scores, flat)
+        within, pooled = _centre(chains, length)
+        result[0, p], ratio = _ess(chains, length, within, pooled), pooled / within
+        distances, merged = _fold(ordered[p], order)
         _score_ranks(distances, merged, scores, flat)
-        within, pooled = _centre(chains)
+        within, pooled = _centre(chains, length)
         result[1, p], result[2, p] = math.inf, math.sqrt(max(ratio, pooled / within))
-        for side in range(2):
-            for k in range(len(flat)):
-                flat[k] = draws[p, k] <= tails[side, p]
-            within, pooled = _centre(chains)
-            result[1, p] = min(result[1, p], _ess(chains, within, pooled))
+        for tail in tails[:, p]:
+            for c in range(halves):
+                own = draws[p, c * length :]
+                for t in range(length):
+                    chains[c, t] = own[t] <= tail
+            within, pooled = _centre(chains, length)
+            result[1, p] = min(result[1, p], _ess(chains, length, within, pooled))
     return result
 
 
