@@ -1,12 +1,18 @@
 """What every test shares: no user's cache, no internet, and the real data where it is at hand."""
 
+import json
 import os
 import shutil
 import subprocess
+import sys
+import time
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
+import distributed
 import numpy as np
 import polars as pl
 import pytest
@@ -216,3 +222,29 @@ def assert_same_results():
             assert run.posterior(*slot).identical(other.posterior(*slot))
 
     return check
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A real Dask scheduler and two workers on loopback, each with its own folder and cache."""
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            home = tmp_path_factory.mktemp("node")
+            own = dict.fromkeys(["HOME", "TMPDIR", "NONSEP_CACHE"], str(home))
+            local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            command = [sys.executable, "-m", "dask", *map(str, arguments), *local]
+            process = stack.enter_context(subprocess.Popen(command, cwd=home, env=os.environ | own))
+            stack.callback(process.kill)
+            return process
+
+        file = tmp_path_factory.mktemp("address") / "scheduler.json"
+        scheduler = start("scheduler", "--port", 0, "--scheduler-file", file)
+        while not (file.exists() and file.read_text().endswith("}")):
+            assert scheduler.poll() is None
+            time.sleep(0.1)
+        address = json.loads(file.read_text())["address"]
+        workers = [start("worker", address, "--nthreads", 1, "--no-nanny") for _ in range(2)]
+        client = stack.enter_context(distributed.Client(address, set_as_default=False))
+        client.wait_for_workers(2, timeout=120)
+        yield SimpleNamespace(address=address, workers=workers, client=client)

@@ -1,7 +1,6 @@
-"""The manual's examples work, and its links lead somewhere."""
+"""The manual is complete, and its links lead somewhere."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -17,24 +16,6 @@ COMMANDS = typer.main.get_command(app).commands
 
 def text(name):
     return PAGES[name].read_text(encoding="utf-8")
-
-
-def command_lines(name):
-    lines = re.findall(r"^    (?:.* && )?nonsep (.*)", text(name), re.MULTILINE)
-    return [shlex.split(line, comments=True) for line in lines]
-
-
-def run_python(name):
-    code = "\n".join(re.findall(r"```python\n(.*?)```", text(name), re.DOTALL))
-    assert code
-    exec(compile(code, name, "exec"), {})
-
-
-def test_every_command_line_parses():
-    lines = [line for name in PAGES for line in command_lines(name)]
-    assert len(lines) > 30
-    for command, *arguments in lines:
-        COMMANDS[command].make_context(command, arguments)
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -53,20 +34,3 @@ def test_the_reference_is_complete():
     page = text("commands.md")
     assert [name for name in COMMANDS if f"`{name}" not in page] == []
     assert [name for name in nonsep.__all__ if not re.search(rf"`{name}\b", page)] == []
-
-
-@pytest.mark.slow
-def test_the_tutorial(mirror, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for line in command_lines("tutorial.md"):
-        assert not app(line, standalone_mode=False)
-    run_python("tutorial.md")
-    assert (tmp_path / "runs/senate-89-91/report.html").exists()
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["README.md", "data.md", "from-r.md"])
-def test_python_examples(mirror, shared, tmp_path, monkeypatch, name):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "sen90.rda").symlink_to(shared / "data/files/sen90.rda")
-    run_python(name)

@@ -15,6 +15,8 @@ FORCE = 0.001
 FORCE_IN_THE_TAIL = 0.03  # Relative.
 DERIVATIVES = 0.01  # Relative to the largest entry.
 EP5 = 687, 5199
+# Members, roll calls and dimensions. The last takes several tiles and several slabs.
+SHAPES = [(37, 150, 1), (36, 150, 2), (37, 150, 3), (301, 2100, 2)]
 
 
 def problem(members, roll_calls, dims):
@@ -86,21 +88,22 @@ def test_force_follows_the_mills_ratio():
     np.testing.assert_allclose(force[~body], mills_ratio(x[~body]), rtol=FORCE_IN_THE_TAIL)
 
 
-@pytest.mark.parametrize("dims", [1, 2, 3])
-def test_gradient(dims):
-    votes, positions, items = arrays = problem(37, 150, dims)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_gradient(shape):
+    votes, positions, items = arrays = problem(*shape)
     pulls = votes * mills_ratio(margins(*arrays))
     on_positions, on_items = gradient(*arrays)
     assert_near(on_positions, items[:-1] @ pulls.T)
     assert_near(on_items, np.vstack([positions, np.ones(len(votes))]) @ pulls)
 
 
-@pytest.mark.parametrize("dims", [1, 2, 3])
-def test_curvature(dims):
-    votes, positions, items = arrays = problem(37, 150, dims)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_curvature(shape):
+    votes, positions, items = arrays = problem(*shape)
     x, h = margins(*arrays), 1e-3
     information = (votes != 0) * (2 * log_ndtr(x) - log_ndtr(x - h) - log_ndtr(x + h)) / h**2
     b, extended = items[:-1], np.vstack([positions, np.ones(len(votes))])
+    dims = len(positions)
     of_members, of_items = curvature(*padded(*arrays))
     expected = np.einsum("aj,cj,ij->aci", b, b, information)
     assert_near(of_members, pad(expected.reshape(dims**2, -1)))

@@ -5,6 +5,7 @@ import pytest
 
 import nonsep
 from nonsep.analysis.shifts import shifts
+from nonsep.data import cache
 from nonsep.report.findings import findings
 from nonsep.report.roll_calls import cutting_lines
 from nonsep.report.table import table
@@ -60,3 +61,12 @@ def test_text_stays_text_in_latex(awkward, awkward_names):
 def test_an_unknown_format_is_refused(awkward):
     with pytest.raises(nonsep.NonsepError, match="Choose from: pdf, svg, png"):
         nonsep.write_report(awkward, figures="jpeg")
+
+
+def test_the_page_is_the_same_whatever_the_state_of_the_cache(awkward, monkeypatch):
+    first, second = (nonsep.write_report(awkward).read_bytes() for _ in range(2))
+    [scripts] = cache.root().glob("report/*")
+    scripts.write_bytes(scripts.read_bytes()[:1000])
+    assert nonsep.write_report(awkward).read_bytes() == first
+    monkeypatch.setenv("NONSEP_CACHE", str(awkward.path / "run.json"))
+    assert first == second == nonsep.write_report(awkward).read_bytes()

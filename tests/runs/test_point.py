@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import nonsep
+from nonsep.analysis.cautions import cautions
 
 
 def test_senate_90_is_where_the_sampler_puts_it(mirror):
@@ -35,3 +36,9 @@ def test_a_chain_has_no_a_and_no_intervals(legislature, dims):
 def test_a_house_converges_in_eight_dimensions(mirror):
     run = nonsep.fit(nonsep.load("house", 117), engine="map", dims=8)
     assert run.fit["converged"].all()
+
+
+def test_no_caution_speaks_of_a_pull_toward_the_poles(legislature):
+    assert not any(
+        "in the prior" in each for each in cautions(nonsep.fit(legislature(), engine="map"))
+    )

@@ -128,3 +128,10 @@ def test_a_later_format_is_refused(chained, copy):
 def test_saving_overwrites_nothing(chained, copy):
     with pytest.raises(NonsepError, match="exists already"):
         chained.save(copy)
+
+
+def test_draws_that_xarray_wrote_are_read_alike(awkward):
+    """Release 0.1.0 wrote them so."""
+    tree, ours = awkward.posterior(1, "separable"), nonsep.loo(awkward)
+    tree.to_netcdf(awkward.path / "draws/1-separable.nc", engine="h5netcdf")
+    assert nonsep.loo(awkward).equals(ours)

@@ -3,8 +3,8 @@
 import polars as pl
 
 from nonsep.data.ranges import format_range
-from nonsep.runs.run import Run
-from nonsep.runs.settings import JOINT_MODELS, NOMINATE_MODELS
+from nonsep.runs.run import KEYS, Run
+from nonsep.runs.settings import JOINT_MODELS
 
 
 def which_sessions(run: Run, labels: pl.Series) -> str:
@@ -34,7 +34,7 @@ def cautions(run: Run) -> list[str]:
             f"{which} are standardised one by one. A position says where a member "
             "stood among that session's members, and not how far they moved between sessions."
         )
-    if (run.ideal_points.filter(~pl.col("model").is_in(NOMINATE_MODELS))["pole"] != 0).any():
+    if (run.ideal_points.join(run.sampled, KEYS, "semi")["pole"] != 0).any():
         found.append(
             "The poles are in the prior: members are drawn toward others at the same pole. A "
             "regression of the ideal points on what defines the poles is therefore partly "

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from nonsep.arguments import Names
+from nonsep.arguments import Names, whole_number
 from nonsep.data.columns import column_of, matches
 from nonsep.data.containers import Panel, Pole
 from nonsep.errors import NonsepError
@@ -128,6 +128,8 @@ def sensitivity(
         `baseline`; the variant's `mean`, `lower` and `upper`; the `change`, also `in_sds` of the
         baseline; and whether the variant is `weakly_anchored` and `converged`.
     """
+    if max_iterations is not None:
+        whole_number("max_iterations", max_iterations, 1)
     if run.sampled.is_empty():
         raise NonsepError("This run has only point estimates, and no A whose moves could be shown.")
     model = next(m for m in ("nonseparable", "dynamic", "separable") if m in run.sampled["model"])
@@ -158,7 +160,7 @@ def sensitivity(
         for variant, rows in zip(due, fits.map(refit, due), strict=True):
             tables[variant.name] = rows
             keep(run, "sensitivity", pl.concat(tables.values()))
-            heard.info("%s: fitted.", variant.name)
+            heard.info("%s: %s.", variant.name, "fitted" if rows["converged"].all() else "given up")
             tracker.finish()
     if not tables:
         raise NonsepError(

@@ -67,8 +67,8 @@ def _network(count: int, wanted: int) -> Integers:
 
 @helper
 def _chances(margin: Lanes) -> tuple[Lanes, Lanes]:
-    """A vote's probability, and the odds against it."""
-    size = doubles(maximum(margin, 0 - margin))
+    """A vote's probability, and the odds against it. Neither passes 10⁻¹⁵⁰ or its inverse."""
+    size = doubles(minimum(maximum(margin, 0 - margin), 26))
     lesser = exp(size * size * -0.5) * polynomial(_SCALED_TAIL, (size - 4) / (size + 4))
     probability = if_negative(margin, lesser, 1 - lesser)
     return probability, if_negative(margin, 1 - lesser, lesser) / probability
@@ -109,25 +109,22 @@ def _fit_pareto(excess: Floats) -> tuple[Lanes, Lanes]:
 
 
 @helper
-def _smooth(lowest: Singles, excess: Floats, levels: Floats) -> tuple[Lanes, Lanes, Lanes]:
-    """What smoothing adds to the weights, and to the weighted probabilities; and the Pareto k.
+def _smooth(excess: Floats, cut: Lanes, levels: Floats) -> tuple[Lanes, Lanes, Lanes]:
+    """The tail's sums of smoothed weights and of weighted probabilities, and its Pareto k.
 
-    `lowest` starts with the least margins, ascending. `levels` are the tail's −log survivals.
+    `excess` holds its odds above those at the `cut`, and `levels` its −log survivals.
     """
-    cut = _chances(load(lowest, len(excess), 0))[1]
-    for k in range(len(excess)):
-        store(excess, k, 0, _chances(load(lowest, k, 0))[1] - cut)
     shape, scale = _fit_pareto(excess)
+    # This is negative where the fit succeeded. Elsewhere the weights stay as they are.
+    fitted = shape * 0 - scale
     weights, weighted, largest = doubles(0), doubles(0), load(excess, 0, 0)
     for k in range(len(excess)):
         quantile, own = scale / shape * (exp(shape * levels[k]) - 1), load(excess, k, 0)
-        change = minimum(quantile, largest) - own
-        weights, weighted = weights + change, weighted + change / (1 + cut + own)
-    # A fit that fails leaves the weights as they are. Odds under 10⁻¹⁵ are lost when 1 is added,
-    # so the weights are then equal, and nothing is amiss.
-    zero, fitted, equal = doubles(0), shape * 0 - scale, cut + largest - 1e-15
-    shape = if_negative(equal, zero, if_negative(fitted, shape, doubles(math.inf)))
-    return if_negative(fitted, weights, zero), if_negative(fitted, weighted, zero), shape
+        weight = 1 + cut + if_negative(fitted, minimum(quantile, largest), own)
+        weights, weighted = weights + weight, weighted + weight / (1 + cut + own)
+    shape = if_negative(fitted, shape, doubles(math.inf))
+    # Odds so small are lost when 1 is added. The weights are then equal, and nothing is amiss.
+    return weights, weighted, if_negative(cut + largest - 1e-15, doubles(0), shape)
 
 
 @kernel
@@ -135,29 +132,34 @@ def _leave_out(
     votes: Votes, positions: Singles, items: Singles, network: Integers, levels: Floats
 ) -> Floats:
     """(3 N, WIDTH): `pointwise_loo` for every cell. `items` is (draws (D + 1), WIDTH)."""
-    members, draws, dims = positions.shape
+    (members, draws, dims), tail = positions.shape, len(levels)
     margins = aligned_zeros(draws, WIDTH, np.float32)
-    excess = aligned_zeros(len(levels), WIDTH, np.float64)
+    excess = aligned_zeros(tail, WIDTH, np.float64)
     result = np.zeros((3 * members, WIDTH))
     for i in range(members):
         vote = load(votes, i, 0)
         if least(0 - vote * vote) == 0:
             continue
-        density, weights = doubles(0), doubles(draws)
         for s in range(draws):
             predictor = load(items, s * (dims + 1) + dims, 0)
             for d in range(dims):
                 predictor = predictor + load(items, s * (dims + 1) + d, 0) * positions[i, s, d]
             store(margins, s, 0, vote * predictor)
-            probability, odds = _chances(vote * predictor)
-            density, weights = density + probability, weights + odds
         for k in range(len(network)):
             first, second = network[k, 0], network[k, 1]
             a, b = load(margins, first, 0), load(margins, second, 0)
             store(margins, first, 0, minimum(a, b))
             store(margins, second, 0, maximum(a, b))
-        added, weighted, shape = _smooth(margins, excess, levels)
-        store(result, i, 0, log((weighted + draws) / (weights + added)))
+        density, body, cut = doubles(0), doubles(0), _chances(load(margins, tail, 0))[1]
+        for s in range(draws):
+            probability, odds = _chances(load(margins, s, 0))
+            density = density + probability
+            if s < tail:
+                store(excess, s, 0, odds - cut)
+            else:
+                body = body + (1 + odds)
+        weights, weighted, shape = _smooth(excess, cut, levels)
+        store(result, i, 0, log((weighted + (draws - tail)) / (weights + body)))
         store(result, members + i, 0, log(density / draws))
         store(result, 2 * members + i, 0, shape)
     return result

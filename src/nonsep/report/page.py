@@ -1,5 +1,6 @@
 """The report: one HTML file, with its scripts and data inside."""
 
+import zlib
 from contextlib import suppress
 from dataclasses import asdict
 from importlib.metadata import version
@@ -35,12 +36,12 @@ def _poles(run: Run) -> dict[str, list[str]]:
 
 def _libraries() -> str:
     """Vega's scripts. They take a second to bundle, so the cache keeps them if it can."""
-    file = cache.root() / "report" / f"vega-{version('vl-convert-python')}.js"
-    with suppress(OSError):
-        return file.read_bytes().decode()
+    file = cache.root() / "report" / f"vega-{version('vl-convert-python')}.zlib"
+    with suppress(OSError, zlib.error):  # The format has a checksum.
+        return zlib.decompress(file.read_bytes()).decode()
     bundle = vl_convert.javascript_bundle(_EXPOSE)
     with suppress(NonsepError):
-        write_bytes(file, bundle.encode())
+        write_bytes(file, zlib.compress(bundle.encode()))
     return bundle
 
 

@@ -57,3 +57,17 @@ def test_sessions_may_reuse_roll_numbers(long, votes, save):
     panel = read(save(rows), session="term")
     assert [session.label for session in panel] == ["spring", "fall"]
     assert_array_equal(panel["fall"].votes, votes)
+
+
+@pytest.mark.parametrize(
+    ("text", "shape"),
+    [
+        ("name,party,roll_call,date,vote Ada,G,1,2024-03-12,yea Ben,T,1,2024-03-12,nay", (2, 1)),
+        ("name,rollnumber,bill,vote P,12,HR1,yea P,57,HR1,nay P,103,HR2,yea", (1, 3)),
+        ("name,roll_call,date,vote P,1,May,yea P,2,June,nay Q,3,May,nay Q,4,June,yea", (2, 4)),
+        ("vote_id,name,topic,vote 1,P,tax,yea 2,P,war,nay 3,Q,tax,nay 4,Q,war,yea", (2, 2)),
+    ],
+)
+def test_a_heading_counts_though_its_column_never_repeats(tmp_path, text, shape):
+    (tmp_path / "few.csv").write_text(text.replace(" ", "\n"))
+    assert read(tmp_path / "few.csv").sessions[0].votes.shape == shape

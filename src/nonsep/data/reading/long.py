@@ -1,5 +1,6 @@
 """Tables with a row per vote cast."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -79,19 +80,21 @@ def _roles(table: Table, frame: pl.DataFrame, options: Options) -> Roles:
             "--id, --roll-call, --votes and --session each need a column of their own, which is "
             "neither empty nor in --exclude."
         )
-    # A column that never repeats numbers the rows, even if it is called "id".
-    free = [c.name for c in frame if c.name not in given and c.n_unique() < len(c)]
-    # In one person's few votes, nothing else need repeat.
     others = [name for name in frame.columns if name not in given]
-    vote = vote or words.first_of(words.VOTE, free) or words.first_of(words.VOTE, others)
-    member = member or words.first_of((*words.ID, *words.NAME, "country"), free)
-    roll_call = roll_call or words.first_of(words.ROLL_CALL, free)
-    # In one person's votes the roll calls do not repeat, and what does repeat is something else.
+    free = [name for name in others if frame[name].n_unique() < frame.height]
+    # In a few votes nothing need repeat, but a column such as "id" may then only number the rows.
+    headed = [name for name in others if words.plain(name) not in words.ROW_NUMBER]
+
+    def find(known: Sequence[str], likely: list[str]) -> str | None:
+        return words.first_of(known, likely) or words.first_of(known, headed)
+
+    vote = vote or find(words.VOTE, free)
+    member = member or find((*words.ID, *words.NAME, "country"), free)
     alone = member is not None and frame[member].n_unique() == 1
-    once = words.first_of(words.ROLL_CALL, others)
-    if len(rest := set(free) - {vote, member, roll_call}) == 1 and not (alone and once):
+    roll_call = roll_call or find(words.ROLL_CALL, others if alone else free)
+    if len(rest := set(free) - {vote, member, roll_call}) == 1:
         member, roll_call = (member, roll_call or rest.pop()) if member else (rest.pop(), roll_call)
-    roll_call = roll_call or once
+    roll_call = roll_call or words.first_of(words.ROLL_CALL, others)
     if not (member and roll_call and vote):
         flags = {"--id": member, "--roll-call": roll_call, "--votes": vote}
         raise table.notes.error(

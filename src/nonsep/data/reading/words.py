@@ -28,6 +28,7 @@ ROLL_CALL = (
     "rollcallid rollnumber rollcall rollcallnumber rollcallno rcid rc roll voteid votenumber "
     "voteno divisionid division motionid motion itemid item caseid case billid bill"
 ).split()
+ROW_NUMBER = "id voteid votenumber voteno".split()
 VOTE = "castcode vote votecast votetext votecode cast position option choice voto value".split()
 DATE = "date votedate datetime fecha datum".split()
 TOTAL = (
