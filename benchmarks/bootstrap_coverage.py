@@ -5,8 +5,8 @@ import polars as pl
 
 import nonsep
 from nonsep.analysis.legislature import simulated_session
+from nonsep.analysis.validation.truths import draw_nominate, in_ball
 from nonsep.model.alignment import rigid_map
-from nonsep.model.simulation import draw_nominate, in_ball
 
 LEGISLATURES, MEMBERS, ROLL_CALLS = 20, 100, 500
 

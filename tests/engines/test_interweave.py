@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from nonsep.analysis.validation.calibration import small_specification
+from nonsep.analysis.validation.truths import draw_from_prior
 from nonsep.engines.native.interweave import _swivel
 from nonsep.engines.native.state import State, target_of
-from nonsep.model.simulation import draw_from_prior
 
 swivel = numba.njit(lambda *arguments: _swivel(*arguments))
 

@@ -6,12 +6,12 @@ import pytest
 from scipy.optimize import minimize
 
 import nonsep
+from nonsep.analysis.validation.truths import in_ball
 from nonsep.engines.nominate.kernels import MEMBERS, ROLL_CALLS, SCALES
 from nonsep.engines.nominate.likelihood import Likelihood, Point
 from nonsep.engines.nominate.steps import newton_steps
 from nonsep.model.careers import Careers
 from nonsep.model.nominate import Nominate
-from nonsep.model.simulation import in_ball
 
 LOSS = 1e-4  # Relative.
 GRADIENT = 2e-3  # Relative to the largest entry.

@@ -7,8 +7,8 @@ import pytest
 import nonsep
 from nonsep.analysis.legislature import simulated_panel, simulated_session
 from nonsep.analysis.predictions import cutting_planes
+from nonsep.analysis.validation.truths import draw_nominate, in_ball
 from nonsep.model.alignment import rigid
-from nonsep.model.simulation import draw_nominate, in_ball
 
 # Against R's wnominate on the same votes.
 GMP_SHORTFALL, CORRELATIONS = 0.002, (0.99, 0.95)

@@ -1,6 +1,7 @@
 """One definition of a table, for the page and for LaTeX."""
 
-import re
+import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
@@ -15,6 +16,7 @@ _LATEX = {
     # After the \\ that ends a row, these would be read as its options.
     **{"[": "{[}", "*": "{*}"},
 }
+_LONGEST_LINE = 20
 _HEADERS = {
     "apre": "APRE",
     "gmp": "GMP",
@@ -47,6 +49,10 @@ def _text(value: object, column: str) -> str:
     return "" if value is None else f"{value:,}" if column == "votes" else str(value)
 
 
+def _escaped(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in text)
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -58,16 +64,28 @@ class Table:
     def latex(self) -> str:
         """A `longtable`, for the packages booktabs and longtable."""
 
-        def escaped(text: str) -> str:
-            return re.sub("(?s).", lambda found: _LATEX.get(found[0], found[0]), text)
+        def line(cells: Iterable[str]) -> str:
+            return " & ".join(cells) + r" \\"
 
-        def line(cells: list[str]) -> str:
-            return " & ".join(map(escaped, cells)) + r" \\"
+        def column(n: int) -> str:
+            wrapped = any(len(row[n]) > _LONGEST_LINE for row in self.rows)
+            return "r" if self.numeric[n] else r"p{0.2\linewidth}" if wrapped else "l"
 
-        columns = "".join("r" if right else "l" for right in self.numeric)
-        head = [rf"\caption{{{escaped(self.title)}}} \\", r"\toprule", line(self.headers)]
-        body = [r"\midrule", r"\endhead", *map(line, self.rows), r"\bottomrule"]
-        return "\n".join([rf"\begin{{longtable}}{{{columns}}}", *head, *body, "\\end{longtable}\n"])
+        def heading(text: str, right: bool) -> str:
+            lines = r"\\".join(map(_escaped, textwrap.wrap(text, 8, break_long_words=False)))
+            return rf"\shortstack[{'r' if right else 'l'}]{{{lines}}}"
+
+        return "\n".join(
+            [
+                r"{\footnotesize\setlength{\tabcolsep}{3pt}",
+                rf"\begin{{longtable}}{{{''.join(map(column, range(len(self.headers))))}}}",
+                rf"\caption{{{_escaped(self.title)}}} \\ \toprule",
+                line(map(heading, self.headers, self.numeric)),
+                r"\midrule \endhead",
+                *(line(map(_escaped, row)) for row in self.rows),
+                "\\bottomrule\n\\end{longtable}}\n",
+            ]
+        )
 
 
 def table(run: Run, name: str, title: str, frame: pl.DataFrame) -> Table:

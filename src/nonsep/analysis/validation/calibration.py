@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from nonsep.analysis.validation.truths import draw_dynamic, draw_from_prior
 from nonsep.data.containers import Votes
 from nonsep.engines.dynamic.sampler import dynamic_sampler
 from nonsep.engines.interface import Sampler
@@ -20,7 +21,7 @@ from nonsep.model.compiled import Floats
 from nonsep.model.diagnostics import summarise
 from nonsep.model.dynamic import Dynamics, JointDraws
 from nonsep.model.scale import symmetric_root
-from nonsep.model.simulation import draw_dynamic, draw_from_prior, draw_votes
+from nonsep.model.simulation import draw_votes
 from nonsep.model.specification import RESIDUAL, Draws, Priors, Specification, specify
 from nonsep.model.statistics import linear_predictor, probit_log_probabilities
 
