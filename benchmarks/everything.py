@@ -56,13 +56,13 @@ def measure(line, program, folder):
     """The cells of one row. Each run starts without the results of the one before."""
 
     def once(through_shell, cold):
-        for made in ("runs", "copy", "cache"):
-            shutil.rmtree(folder / made, ignore_errors=True)
-        for made in ("run/sensitivity.parquet", "run/loo.parquet"):
-            (folder / made).unlink(missing_ok=True)
-        compiled = {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)} if cold else {}
-        cache = {"NONSEP_CACHE": str(folder / "cache")} if "fetch" in (line or "") else {}
-        options = {"cwd": folder, "env": os.environ | compiled | cache}
+        made = ["runs", "copy", *["numba", "cache/report"] * cold]
+        for each in made + ["cache/v1"] * (line or "").startswith(("fetch", "replicate")):
+            shutil.rmtree(folder / each, ignore_errors=True)
+        for each in ("run/sensitivity.parquet", "run/loo.parquet"):
+            (folder / each).unlink(missing_ok=True)
+        compiled = {} if arguments.warm_only else {"NUMBA_CACHE_DIR": str(folder / "numba")}
+        options = {"cwd": folder, "env": os.environ | compiled}
         if through_shell:
             usage = cli(*shlex.split(line), **options)
             return usage.seconds, usage.megabytes
@@ -108,7 +108,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("inputs", nargs="*", default=["none", "tiny", *PUBLISHED, "house", "huge"])
 parser.add_argument("--house", type=lambda text: Path(text).resolve(), help="a .ord file")
 parser.add_argument("--only", help="these tasks, besides fit")
-parser.add_argument("--warm-only", action="store_true", help="after a run that compiled all")
+parser.add_argument("--warm-only", action="store_true", help="for when all is compiled already")
 arguments = parser.parse_args()
 if "house" in arguments.inputs and not arguments.house:
     parser.error("give --house a file such as Voteview's H102_votes.ord, or name other inputs")
@@ -117,5 +117,6 @@ if missing := untimed():
 print(f"{machine()}. Seconds.\n\n| {' | '.join(HEADER)} |\n" + "|---" * len(HEADER) + "|")
 for name in arguments.inputs:
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["NONSEP_CACHE"] = str(Path(scratch, "cache"))
         for row in rows(name, Path(scratch)):
             print("|", " | ".join(row), "|", flush=True)
