@@ -69,8 +69,10 @@ def test_axes_of_like_salience_are_called_arbitrary(legislature):
 @pytest.mark.slow
 def test_two_dimensions_on_one_dimensional_votes_converge_and_are_marked(legislature):
     # With this seed either dimension can carry the votes, and the chains must cross between them.
-    run = nonsep.fit(legislature([[1]], seed=0), max_iterations=40_000)
+    run, *_ = runs = [nonsep.fit(legislature([[1]], seed=0), seed=seed) for seed in (1, 2, 3)]
     assert run.fit["converged"].to_list() == [True, True]
+    # A chain now and then lingers for many times as long, so the usual pace is what is checked.
+    assert np.median([each.fit["iterations"].max() for each in runs]) < 15_000
     assert not any(second for _, second in run.fit["anchored"])
     assert run.weights.filter(parameter="A[1,2]")["weakly_anchored"].item()
     row = str(nonsep.summary(run)).splitlines()[5]
