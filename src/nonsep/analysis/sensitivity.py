@@ -143,13 +143,14 @@ def sensitivity(
     if (held := kept(run, "sensitivity")) is not None:
         tables = {key[0]: rows for key, rows in held.partition_by("variant", as_dict=True).items()}
 
-    def settled(rows: pl.DataFrame | None) -> bool:
-        if rows is None or not rows["converged"].all():
-            return rows is not None and max_iterations is None
-        return rows["session"].n_unique() >= fitted.height
+    def is_due(variant: _Variant) -> bool:
+        if (rows := tables.get(variant.name)) is None:
+            return True
+        if not rows["converged"].all():
+            return max_iterations is not None
+        return rows["session"].n_unique() < fitted.height
 
-    due = [variant for variant in variants if not settled(tables.get(variant.name))]
-    due = [variant for variant in due if not crossed or _keeps_poles(variant)]
+    due = [each for each in variants if is_due(each) and (not crossed or _keeps_poles(each))]
     with (
         workers(jobs, cluster) as pool,
         threads(1 + pool.count // CHAINS) as fits,

@@ -48,10 +48,8 @@ class Nominate:
 
     def log_probabilities(self, votes: Votes) -> Floats:
         """(N, J): of each vote cast. Other cells mean nothing."""
-        weights, link = (
-            self.weights * sharpness(self.probit),
-            log_ndtr if self.probit else log_expit,
-        )
+        weights = self.weights * sharpness(self.probit)
+        link = log_ndtr if self.probit else log_expit
         yea, nay = ((self.midpoints + side * self.spreads) * weights for side in (-1, 1))
 
         def utility(x: Floats, z: Floats) -> Floats:

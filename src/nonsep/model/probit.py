@@ -245,10 +245,11 @@ def curvature(
     Of the two, those that are not among the `sides` are left at 0.
     """
     of_members = _squares(np.vstack([positions, np.ones_like(positions[:1])]))
-    of_items, room = _squares(items[:-1]), aligned_zeros(*votes[slabs(votes)[0]].shape, np.float32)
+    of_items, runs = _squares(items[:-1]), slabs(votes)
+    room = aligned_zeros(runs[0].stop, votes.shape[1], np.float32)
     on_members = aligned_zeros(len(of_items), positions.shape[1], np.float32)
     on_items = aligned_zeros(len(of_members), items.shape[1], np.float32)
-    for rows in slabs(votes):
+    for rows in runs:
         information = room[: rows.stop - rows.start]
         _information(votes[rows], positions, items, rows.start, information)
         if 0 in sides:
