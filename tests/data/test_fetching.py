@@ -14,10 +14,14 @@ def cached():
     return datasets().filter(name="senate")["cached"].item()
 
 
+def make_51_the_sitting_congress(patch):
+    entries, calendar = registry.entries(), registry.Calendar(51, date(date.today().year, 1, 1), 2)
+    patch.setitem(entries, "senate", replace(entries["senate"], calendar=calendar))
+
+
 @pytest.fixture
 def open_51(monkeypatch):
-    entries = registry.entries()
-    monkeypatch.setitem(entries, "senate", replace(entries["senate"], last_closed=50))
+    make_51_the_sitting_congress(monkeypatch)
 
 
 def test_each_file_is_downloaded_once(site):
@@ -114,8 +118,8 @@ def test_without_a_network_the_cache_still_serves(site, monkeypatch, caplog):
         monkeypatch.setenv("NONSEP_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
         assert len(fetch("senate", "50-51")) == 2
         assert "Kept the cached copy of U.S. Senate, Congress 51." in caplog.text
-        with pytest.raises(NonsepError, match=r"Congress 52\. .*Check your network"):
-            load("senate", "50-52")
+        with pytest.raises(NonsepError, match=r"Congress 49\. .*refused. Check your network"):
+            load("senate", "49-51")
 
 
 def test_a_mirror_folder_that_does_not_exist():
@@ -149,9 +153,8 @@ def test_an_open_congress_says_where_it_ends_and_only_fetch_extends_it(site, cap
 
 
 def test_a_copy_made_while_open_is_not_taken_for_whole_once_closed(site, monkeypatch):
-    entries = registry.entries()
-    with monkeypatch.context() as earlier_release:
-        earlier_release.setitem(entries, "senate", replace(entries["senate"], last_closed=50))
+    with monkeypatch.context() as earlier:
+        make_51_the_sitting_congress(earlier)
         load("senate", 51)
     assert "run to" in load("senate", 51)[51].notes[0]
     assert fetch("senate", 51)[51].notes == ()
@@ -184,3 +187,29 @@ def test_another_fingerprint_is_announced_and_checked_again(site, caplog):
     assert caplog.record_tuples == [("nonsep", logging.WARNING, note)]
     fetch("senate", 90)
     assert site.requests["S090_votes"] == 2
+
+
+@pytest.mark.parametrize(("last_vote", "closed"), [("2026-12-19", True), ("2025-11-20", False)])
+def test_the_calendar_closes_a_congress_whose_votes_reach_its_last_year(site, last_vote, closed):
+    site.publish(119)
+    site.edit("S119_rollcalls", "2001-04-05", last_vote)
+    assert (fetch("senate", 119)[119].notes == ()) == closed
+    fetch("senate", 119)
+    assert site.requests["S119_votes"] == (1 if closed else 2)
+
+
+def test_a_congress_with_no_score_columns_gains_them_later(site):
+    scored = site.files["S050_members"]
+    site.files["S050_members"] = "".join(
+        f"{row.rsplit(',', 4)[0]}\n" for row in scored.splitlines()
+    )
+    assert fetch("senate", 50)[50].members["nominate_dim1"].null_count() == 3
+    site.files["S050_members"] = scored
+    assert fetch("senate", 50)[50].members["nominate_dim1"].to_list() == [-0.5, None, 0.5]
+
+
+def test_a_failure_of_tls_is_named(site, monkeypatch):
+    monkeypatch.setenv("NONSEP_MIRROR", f"https://127.0.0.1:{site.server_port}")
+    monkeypatch.setattr(sources, "TIMEOUT_SECONDS", 5)
+    with pytest.raises(NonsepError, match=r"failed: \[SSL.*REQUESTS_CA_BUNDLE"):
+        fetch("senate", 50)

@@ -104,7 +104,7 @@ def _keep(dataset: Dataset, number: int, record: Record, earlier: Record | None)
 
 
 def _is_whole(dataset: Dataset, number: int, record: Record) -> bool:
-    if number > dataset.last_closed:
+    if not dataset.is_over(number):
         return False
     # With no fingerprint to compare, only the dates can show a copy made part-way through.
     end = record.roll_calls["date"][-1]

@@ -54,7 +54,7 @@ class Reader:
                 return tidy(sheet.to_polars())
             except AbsentError:
                 pass  # The workbooks are optional.
-            except (SourceError, fastexcel.FastExcelError, pl.exceptions.PolarsError):
+            except SourceError, fastexcel.FastExcelError, pl.exceptions.PolarsError:
                 notes.append(f"the {what} could not be had. `nonsep fetch` tries again.")
             return None
 

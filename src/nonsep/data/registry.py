@@ -52,7 +52,6 @@ class Dataset:
     files: dict[str, str]
     yea: list[int]
     nay: list[int]
-    last_closed: int
     calendar: Calendar
     dimensions: tuple[Dimension, ...]
     poles_from: int
@@ -71,6 +70,9 @@ class Dataset:
     def sessions(self) -> range:
         """Every session that has begun, up to the last one of a finished series."""
         return range(1, (self.last_published or self.calendar.session_on(date.today())) + 1)
+
+    def is_over(self, session: int) -> bool:
+        return session < self.calendar.session_on(date.today())
 
     def poles(self, session: int) -> tuple[Pole, ...]:
         if session < self.poles_from:

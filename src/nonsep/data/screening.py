@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nonsep.data.containers import Session
+from nonsep.data.containers import Session, Votes
 from nonsep.errors import NonsepError
 
 MINORITY, MIN_VOTES = 0.025, 20
@@ -41,3 +41,22 @@ def screen(session: Session, minority: float = MINORITY, min_votes: int = MIN_VO
     return replace(
         session, votes=votes, members=session.members[rows], roll_calls=session.roll_calls[columns]
     )
+
+
+def blocs(votes: Votes, most: int) -> list[list[int]]:
+    """The members in groups within which no two ever vote apart, if `most` groups are enough."""
+    lines: list[Votes] = []
+    groups: list[list[int]] = []
+    for member in np.argsort(-np.count_nonzero(votes, axis=1), kind="stable").tolist():
+        own = votes[member]
+        for line, group in zip(lines, groups, strict=True):
+            if not (line * own < 0).any():
+                line |= own
+                group.append(member)
+                break
+        else:
+            if len(groups) == most:
+                return []
+            lines.append(own.copy())
+            groups.append([member])
+    return groups

@@ -82,6 +82,12 @@ def _download(url: str) -> bytes:
     raise failure
 
 
+def _cause(error: BaseException) -> BaseException:
+    """The failure at the bottom of those that wrap it."""
+    inner = error.__cause__ or error.__context__
+    return _cause(inner) if inner else error
+
+
 def _download_once(url: str) -> bytes:
     # Imported here because they take longer to import than a cached session takes to load.
     import pooch
@@ -98,10 +104,12 @@ def _download_once(url: str) -> bytes:
     except requests.exceptions.ChunkedEncodingError as error:
         raise SourceError(cut_off) from error
     except requests.RequestException as error:
-        what = "timed out" if isinstance(error, requests.Timeout) else "failed"
+        what = "timed out" if isinstance(error, requests.Timeout) else f"failed: {_cause(error)}"
+        cure = "Check your network"
+        if isinstance(error, requests.exceptions.SSLError):
+            cure = "If your network has a certificate of its own, name it in REQUESTS_CA_BUNDLE"
         raise UnreachableError(
-            f"The connection to {url} {what}. "
-            "Check your network, or set NONSEP_MIRROR to a copy of the files."
+            f"The connection to {url} {what}. {cure}, or set NONSEP_MIRROR to a copy of the files."
         ) from error
 
     content = buffer.getvalue()

@@ -39,6 +39,8 @@ _COLUMNS: dict[str, _Columns] = {
     },
     "parties": {"party_code": ("party_code", pl.Int64), "party": ("party_name", pl.String)},
 }
+# A new Congress has no scores at first.
+_SCORES = [name for name in _COLUMNS["members"] if "_dim" in name]
 _BALLOT = ("roll_call_id", "member_id")
 
 
@@ -120,6 +122,8 @@ def _table(source: Source, role: str, congress: int) -> pl.DataFrame:
     columns = _COLUMNS[role]
     try:
         text = pl.read_csv(content, infer_schema=False, null_values=["", "NA", "N/A"])
+        absent = [name for name in _SCORES if name not in text.columns]
+        text = text.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
         needed = ["congress", *(theirs for theirs, _ in columns.values())]
         if missing := [column for column in needed if column not in text.columns]:
             fault = f"is not one of Voteview's tables: it has no column {missing[0]!r}"

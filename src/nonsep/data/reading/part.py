@@ -29,7 +29,7 @@ class Part:
     roll_calls: pl.DataFrame
     counted: bool = False
 
-    def keep(self, members: Mask) -> "Part":
+    def keep(self, members: Mask) -> Part:
         return replace(self, votes=self.votes[members], members=self.members.filter(members))
 
 

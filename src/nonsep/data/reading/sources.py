@@ -69,7 +69,7 @@ def _read_file(path: Path) -> dict[str, Grid]:
         raise NonsepError(f"{path} {fault}. Give the path of a file.")
     try:
         return _read_format(path)
-    except (NonsepError, ImportError, MemoryError):
+    except NonsepError, ImportError, MemoryError:
         raise
     except OSError as error:
         raise NonsepError(f"Cannot read {path}: {error.strerror or error}.") from error
