@@ -44,7 +44,7 @@ def measured(name, seconds, positions):
 
 court = nonsep.read(sys.argv[1], members_in_columns=True, session="term")
 # MCMCpack has no intercept, and one variance for all discriminations.
-settings = Settings.of({"dims": 1, "omega": OMEGA, "shared_a": True, "priors": {"intercept": 0.01}})
+settings = Settings.of({"dims": 1, "omega": OMEGA, "priors": {"intercept": 0.01}})
 job = DynamicJob(tuple(prepare(court, settings)), "dynamic", settings, 200_000)
 job.sample()  # Compiles.
 print(f"{machine()}\n\n| Sampler | CPU s | Worst ESS | Per second |\n" + "|---" * 4 + "|")

@@ -1,6 +1,6 @@
 """Simulation-based calibration of the native sampler, and of a copy with one Jacobian wrong.
 
-python benchmarks/calibration.py [--replicates N] [--dynamic]
+python benchmarks/calibration.py [--replicates N] [--dynamic | --umbrella]
 """
 
 import argparse
@@ -22,6 +22,7 @@ from nonsep.analysis.validation.calibration import (
     ranks,
     small_dynamics,
     small_specification,
+    tilted_sampler,
 )
 
 # Members, roll calls, dimensions, separable, residual, priors, and the least gap between draws.
@@ -39,18 +40,17 @@ CASES = [
 DYNAMIC_CASES = [
     {"dims": 1, "separable": False},
     {"dims": 2, "separable": False},
-    {"dims": 2, "separable": False, "shared": True},
     {"dims": 2, "separable": True, "omega": 0.5},
 ]
 JACOBIAN = "exponent = members - ("
 
 
-def run(case, replicates):
+def run(case, replicates, **options):
     members, roll_calls, dims, separable, residual, priors, every = case
     model = small_specification(
         members, dims, separable=separable, residual=residual, priors=priors
     )
-    one = partial(ranks, model, roll_calls, [every * 2**k for k in range(6)])
+    one = partial(ranks, model, roll_calls, [every * 2**k for k in range(6)], **options)
     name, p = least_p_value(Parallel(-1)(delayed(one)(seed) for seed in range(replicates)))
     cells = [
         f"{members} × {roll_calls}",
@@ -90,10 +90,14 @@ if __name__ == "__main__":
     parser.add_argument("--replicates", type=int, default=1000)
     parser.add_argument("--case", type=int, help="run only this row, counted from 0")
     parser.add_argument("--dynamic", action="store_true", help="the dynamic model instead")
+    parser.add_argument("--umbrella", action="store_true", help="some rows under an umbrella")
     arguments = parser.parse_args()
     if arguments.dynamic:
         for case in DYNAMIC_CASES:
             run_dynamic(case, arguments.replicates)
+    elif arguments.umbrella:
+        for row in (1, 3, 4):
+            run(CASES[row], arguments.replicates, engine=tilted_sampler)
     elif arguments.case is not None:
         run(CASES[arguments.case], arguments.replicates)
     else:

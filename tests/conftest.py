@@ -248,3 +248,48 @@ def cluster(tmp_path_factory):
         client = stack.enter_context(distributed.Client(address, set_as_default=False))
         client.wait_for_workers(2, timeout=120)
         yield SimpleNamespace(address=address, workers=workers, client=client)
+
+
+@pytest.fixture
+def made_up_senate(tmp_path_factory, monkeypatch):
+    """A mirror with an invented Senate 60. Returns a way to publish it again with other votes."""
+    folder = tmp_path_factory.mktemp("mirror")
+    monkeypatch.setenv("NONSEP_MIRROR", str(folder))
+
+    def publish(seed):
+        session = nonsep.simulate(members=30, roll_calls=60, seed=seed).panel[1]
+        members = session.members.select(
+            congress=60,
+            chamber=pl.lit("Senate"),
+            icpsr="member_id",
+            district_code=0,
+            state_abbrev=pl.col("region").replace({"North": "NY", "South": "AL", "Midlands": "OH"}),
+            party_code=pl.col("party").replace({"Left": "100", "Right": "200", "Centre": "328"}),
+            bioname="name",
+            bioguide_id="person_id",
+            **dict.fromkeys(
+                [f"{kind}_dim{d}" for kind in ("nominate", "nokken_poole") for d in (1, 2)],
+                pl.col("member_id").sin(),
+            ),
+        )
+        member, roll_call = np.indices(session.votes.shape).reshape(2, -1) + 1
+        codes = np.where(session.votes.ravel() > 0, 1, 6)
+        tables = {
+            "members/S060_members": members,
+            "votes/S060_votes": pl.DataFrame(
+                {"congress": 60, "rollnumber": roll_call, "icpsr": member, "cast_code": codes}
+            ),
+            "parties/HSall_parties": pl.DataFrame(
+                {"congress": 60, "party_code": [100, 200], "party_name": ["Left", "Right"]}
+            ),
+        }
+        for name, table in tables.items():
+            table.write_csv(_with_parents(folder / "voteview" / f"{name}.csv"))
+
+    publish(0)
+    return publish
+
+
+def _with_parents(path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path

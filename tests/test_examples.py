@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 EXAMPLE = re.compile(
-    r"^    (?:[^\n]* && )?nonsep ([^\n]*)|^```(python|toml|r)\n(.*?)^```", re.M | re.S
+    r"^    (?:[^\n]* && )?(?:uv run )?nonsep ([^\n]*)|^```(python|toml|r)\n(.*?)^```", re.M | re.S
 )
 # Fewer sessions and replicates, to save minutes. conda-forge has no wnominate.
 CHANGES = {

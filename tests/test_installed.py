@@ -25,10 +25,10 @@ def install(tmp_path):
     unprivileged = ["setpriv", "--bounding-set=-dac_override"] * (os.geteuid() == 0)
     own = {"XDG_CACHE_HOME": str(tmp_path / "my cache"), "PYTHONPATH": ""}
 
-    def run(*arguments):
+    def run(*arguments, **variables):
         command = [*unprivileged, environment / "bin/nonsep", *arguments]
         done = subprocess.run(
-            command, cwd=elsewhere, env=os.environ | own, capture_output=True, text=True
+            command, cwd=elsewhere, env=os.environ | own | variables, capture_output=True, text=True
         )
         assert done.returncode == 0, done.stderr
         assert not list(environment.glob("lib/*/site-packages/nonsep/**/*.nbi"))
@@ -55,6 +55,10 @@ def test_the_wheel(install, mirror, cmdstan, tmp_path):
     assert "yes" in nonsep("fit", "simulated.csv", *options.split())
 
 
-def test_a_git_address(install):
+def test_a_git_address_and_a_home_that_is_read_only_too(install, tmp_path):
     nonsep = install(f"git+{ROOT.as_uri()}")
     assert "Voteview" in nonsep("datasets")
+    (home := tmp_path / "home").mkdir(0o555)
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NONSEP_CACHE"], str(home))
+    nonsep("simulate", "--members", "20", "--roll-calls", "30", **nowhere)
+    assert "recommended" in nonsep("dimensions", "simulated.csv", "--most", "2", **nowhere)

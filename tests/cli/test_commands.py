@@ -3,7 +3,9 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
+import polars as pl
 import pytest
 
 import nonsep
@@ -107,3 +109,11 @@ def test_options_reach_the_run_which_then_needs_no_cache(command, mirror, tmp_pa
     assert expected.items() <= vars(run.settings).items()
     assert run.panel[90].votes.shape == run.fit["members", "roll_calls"].row(0)
     assert run.ideal_points.filter(party="Republican")["mean"].mean() < 0
+
+
+def test_names_survive_a_pipe_with_a_windows_code_page(command, legislature, tmp_path):
+    session = legislature()[1]
+    members = session.members.with_columns(name=pl.lit("Dvořák"))
+    nonsep.fit(replace(session, members=members), engine="map", out=tmp_path)
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "Dvořák" in command("accuracy", tmp_path, "--by", "member", env=windows).stdout

@@ -11,6 +11,7 @@ from nonsep.analysis.validation.calibration import (
     ranks,
     small_dynamics,
     small_specification,
+    tilted_sampler,
 )
 from nonsep.model.specification import Priors
 
@@ -37,6 +38,13 @@ def test_the_truth_ranks_uniformly_among_the_draws(dims, separable, residual, pr
     assert p > SIGNIFICANCE, name
 
 
+def test_under_an_umbrella():
+    model = small_specification(12, 2, separable=False, residual=True)
+    found = [ranks(model, ROLL_CALLS, GAPS, n, engine=tilted_sampler) for n in range(REPLICATES)]
+    name, p = least_p_value(found)
+    assert p > SIGNIFICANCE, name
+
+
 def test_a_wrong_prior_is_caught():
     model = small_specification(12, 2, separable=False, residual=False)
     truth = replace(model, priors=replace(NARROW, salience=0.5))
@@ -46,7 +54,7 @@ def test_a_wrong_prior_is_caught():
 
 @pytest.mark.parametrize(
     ("dims", "options"),
-    [(1, {"separable": True, "omega": 0.5, "shared": True}), (2, {"separable": False})],
+    [(1, {"separable": True, "omega": 0.5}), (2, {"separable": False})],
 )
 def test_the_dynamic_model(dims, options):
     model = small_dynamics(dims, **options)

@@ -5,7 +5,7 @@ import pytest
 from arviz_stats.base import array_stats
 from scipy.special import log_ndtr, logsumexp
 
-from nonsep.model.psis import pointwise_loo
+from nonsep.model.psis import greatest_good_k, pointwise_loo
 
 ELPD, SHAPE = 1e-5, 1e-3
 
@@ -27,6 +27,12 @@ def test_from_absurd_votes_to_likely_ones(draws):
     np.testing.assert_allclose(elpd, logsumexp(weights + logs, axis=1), atol=ELPD)
     np.testing.assert_allclose(density, logsumexp(logs, axis=1) - np.log(draws), atol=ELPD)
     np.testing.assert_allclose(shape, k, atol=SHAPE)
+
+
+def test_fewer_draws_call_for_a_lower_k():
+    assert [greatest_good_k(draws) for draws in (100, 1000, 4000)] == pytest.approx(
+        [0.5, 2 / 3, 0.7]
+    )
 
 
 def test_certain_votes_and_draws_that_never_move():

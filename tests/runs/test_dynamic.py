@@ -27,7 +27,7 @@ def walk():
     positions, sessions, truth = 1.5 * sides + rng.standard_normal((52, 2)), [], []
     for t, sitting in enumerate(SITTING):
         positions = positions + OMEGA * rng.standard_normal(positions.shape)
-        items = draw_items(rng, np.array([[0.7, 0.12 * t], [0.12 * t, 0.6]]), 150)
+        items = draw_items(rng, np.array([[0.7, 0.25], [0.25, 0.6]]), 150)
         votes = draw_votes(rng, positions[sitting], items)
         sessions.append(simulated_session(t + 1, votes, np.array(sitting), sides[sitting]))
         truth.append(positions[sitting])
@@ -48,13 +48,39 @@ def test_all_sessions_share_one_scale_that_holds_the_truth(walk, run):
     omega = run.weights.filter(pl.col("parameter").str.starts_with("omega"), session=1)
     assert (np.abs(omega["mean"] - OMEGA / walk[1].std(axis=0)) < 3 * omega["sd"]).all()
     cross = run.weights.filter(parameter="A[1,2]")
-    assert cross["upper"][0] < cross["mean"][-1]
+    assert cross["mean"].n_unique() == 1
+    assert cross["lower"][0] > 0
 
 
-def test_a_shared_a_and_a_fixed_omega(walk):
-    run = nonsep.fit(walk[0], model="dynamic", shared_a=True, omega=0.001)
-    assert run.weights.filter(parameter="A[1,2]")["mean"].n_unique() == 1
+def test_a_fixed_omega(walk):
+    run = nonsep.fit(walk[0], model="dynamic", omega=0.001)
     assert run.ideal_points.filter(member_id=5, dim=1)["mean"].std() < 0.01
+
+
+@pytest.mark.parametrize("last_gap", [1.5, 3.0])
+def test_polarisation_is_found_where_it_is_and_nowhere_else(last_gap):
+    """Each session replaces a tenth of the members, and the parties start 1.5 apart."""
+    rng = np.random.default_rng(3)
+    sides = np.column_stack([np.resize([-1, 1], 102), np.zeros(102, int)])
+    own, sessions, truth = 0.5 * rng.standard_normal(102), [], []
+    for t, gap in enumerate(np.linspace(1.5, last_gap, 8)):
+        sitting, own = np.arange(60) + 6 * t, own + 0.05 * rng.standard_normal(102)
+        theta = (sides[:, 0] * gap / 2 + own)[sitting]
+        votes = draw_votes(rng, theta[:, None], draw_items(rng, np.array([[1.5]]), 300))
+        sessions.append(simulated_session(t + 1, votes, sitting, sides[sitting]))
+        truth.append(theta)
+    run = nonsep.fit(simulated_panel("drift", *sessions), model="dynamic", dims=1)
+    found = party_positions(run).filter(pl.col("party").is_null())["mean"].to_numpy()
+    truth = np.array(truth) / np.std(truth)
+    gaps = np.median(truth[:, 1::2], axis=1) - np.median(truth[:, ::2], axis=1)
+    np.testing.assert_allclose(found, gaps, rtol=0.1)
+    assert found[-1] / found[0] == pytest.approx(gaps[-1] / gaps[0], rel=0.12)
+
+
+def test_the_senate_has_polarised(mirror):
+    run = nonsep.fit(nonsep.load("senate", "103-118"), model="dynamic", dims=1)
+    gaps = party_positions(run).filter(pl.col("party").is_null())
+    assert gaps.select(pl.corr("session", "mean", method="spearman")).item() >= 0.85
 
 
 def test_gaps_count_and_a_new_party_starts_a_new_career(walk):

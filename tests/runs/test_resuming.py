@@ -1,16 +1,19 @@
 """Fitting into a folder that already holds something."""
 
 import errno
+import json
 import logging
 import re
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import nonsep
 from nonsep import ConvergenceError, NonsepError
 from nonsep.runs.folders import default_folder
+from nonsep.runs.provenance import REVISIONS
 
 
 @pytest.fixture
@@ -104,9 +107,13 @@ def test_a_folder_with_votes_of_its_own_is_refused(legislature, tmp_path):
 
 
 def test_only_the_run_s_own_leftovers_are_cleared(legislature, copy):
-    unfinished = f".fit.parquet.{'0a' * 16}.tmp"
+    unfinished = f".fit.parquet.nonsep-{'0a' * 16}.tmp"
     own = [copy / unfinished, copy / "draws" / unfinished]
-    others = [copy / ".thesis.tmp", copy / "notes" / ".draft.1.tmp", copy / "run2" / unfinished]
+    others = [
+        copy / f".thesis.{'0a' * 16}.tmp",
+        copy / "notes" / ".draft.1.tmp",
+        copy / "run2" / unfinished,
+    ]
     for file in own + others:
         file.parent.mkdir(exist_ok=True)
         file.touch()
@@ -173,3 +180,55 @@ def test_a_full_disk_loses_only_the_unfinished_fit(
     for table in ("weights", "ideal_points", "roll_calls"):
         expected = chained.table(table).filter(model="separable").remove(session=3)
         assert run.table(table).equals(expected)
+
+
+@pytest.mark.parametrize("damage", ["cut short", "one bit", "deleted"])
+def test_the_same_fit_replaces_damaged_draws(
+    legislature, chained, copy, fitted, assert_same_results, damage
+):
+    file = copy / "draws/2-separable.nc"
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content[:1000] if damage == "cut short" else content)
+    if damage == "deleted":
+        file.unlink()
+    run, sessions = fitted(legislature(labels=(1, 2, 3)), out=copy)
+    assert sessions == [2]
+    assert_same_results(run, chained)
+
+
+def test_another_revision_of_a_model_is_fitted_again(
+    legislature, copy, fitted, monkeypatch, caplog
+):
+    before = nonsep.open_run(copy).fit
+    monkeypatch.setitem(REVISIONS, "separable", 99)
+    run, sessions = fitted(legislature(labels=(1, 2, 3)), out=copy)
+    assert sessions == [1, 2, 3]
+    assert "3 of the run's fits were made by another revision" in caplog.text
+    changed = run.fit.filter(pl.col("key") != before["key"])
+    assert changed.select("model", "revision").unique().rows() == [("separable", 99)]
+
+
+def test_older_fits_keep_the_versions_that_made_them(legislature, copy):
+    manifest = json.loads((copy / "run.json").read_bytes())
+    manifest["versions"]["numba"] = "0.1"
+    (copy / "run.json").write_text(json.dumps(manifest))
+    fits = pl.read_parquet(copy / "fit.parquet").with_columns(versions=pl.lit("numba 0.1"))
+    fits.write_parquet(copy / "fit.parquet")
+    run = nonsep.fit(legislature(labels=(4,)), out=copy, model="separable")
+    assert run.manifest["versions"]["numba"] == "0.1"
+    assert run.fit["versions"][:6].to_list() == ["numba 0.1"] * 6
+    assert run.fit["versions"][-1].startswith(f"nonsep {nonsep.__version__}, numba ")
+
+
+@pytest.mark.parametrize("text", ['{"format": 1}', '{"format": 7, "loss": 0.3}', "[1]", "step=1"])
+def test_another_program_s_run_json(legislature, tmp_path, monkeypatch, text):
+    monkeypatch.chdir(tmp_path)
+    (folder := Path("runs/toy-1")).mkdir(parents=True)
+    (folder / "run.json").write_text(text)
+    with pytest.raises(NonsepError, match=r"its run\.json is not nonsep's"):
+        nonsep.open_run(folder)
+    with pytest.raises(NonsepError, match=r"holds a run\.json that is not a run's"):
+        nonsep.fit(legislature(), out=folder)
+    assert default_folder(legislature()) == Path("runs/toy-1.2")
+    assert (folder / "run.json").read_text() == text

@@ -1,8 +1,11 @@
 """What anyone who uses a run's estimates must know."""
 
+from itertools import product
+
 import polars as pl
 
 from nonsep.data.ranges import format_range
+from nonsep.runs.preparation import empty_poles
 from nonsep.runs.run import KEYS, Run
 from nonsep.runs.settings import JOINT_MODELS
 
@@ -18,8 +21,33 @@ def _where(run: Run, fits: pl.DataFrame) -> str:
     return "; ".join(f"{which_sessions(run, own['session'])} ({own['model'][0]})" for own in models)
 
 
+def unseen_dimensions(run: Run) -> list[str]:
+    """Advice for the sessions in which no model finds as many dimensions as it was given."""
+    seen = run.fit.group_by("session", maintain_order=True).agg(pl.col("dimensions_seen").max())
+    fewer = seen.filter(pl.col("dimensions_seen").is_between(1, run.settings.dims - 1))
+    return [
+        f"In {which_sessions(run, rows['session'])} the votes show only {count} of the "
+        f"{run.settings.dims} dimensions. Fit with --dims {count}."
+        for (count,), rows in fewer.group_by("dimensions_seen", maintain_order=True)
+    ]
+
+
+def unsound_scale(run: Run) -> list[str]:
+    return [
+        "The dynamic model was fitted with an A for each session, which lets the scale drift, so "
+        "trends across sessions may even have the wrong sign. Run the same fit again."
+    ] * run.drifting_scale
+
+
 def cautions(run: Run) -> list[str]:
-    fits, models, found = run.fit, run.manifest["models"], []
+    fits, models, found = run.fit, run.manifest["models"], unsound_scale(run)
+    planned = product((each["label"] for each in run.manifest["sessions"]), models)
+    missing = pl.DataFrame(list(planned), KEYS, orient="row")
+    if (missing := missing.join(fits, KEYS, "anti", maintain_order="left")).height:
+        found.append(
+            f"The run is unfinished, and these fits are missing: {_where(run, missing)}. Run the "
+            "same fit again to make them."
+        )
     if (failed := fits.filter(converged=False)).height:
         found.append(f"Not converged: {_where(run, failed)}. Do not rely on those estimates.")
     for d in range(run.settings.dims):
@@ -28,6 +56,7 @@ def cautions(run: Run) -> list[str]:
                 f"Dimension {d + 1} is weakly anchored in {_where(run, weak)}: no pole or residual "
                 "pins down its direction, so its sign and meaning are open."
             )
+    found += [*unseen_dimensions(run), *empty_poles(run.panel, run.settings)]
     if len(run.panel) > 1 and (apart := [m for m in models if m not in JOINT_MODELS]):
         which = "Sessions" if apart == models else f"In some models ({', '.join(apart)}), sessions"
         found.append(

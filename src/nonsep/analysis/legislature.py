@@ -10,7 +10,7 @@ import polars as pl
 from nonsep.arguments import whole_number
 from nonsep.data.containers import Panel, Pole, Session, Votes
 from nonsep.errors import NonsepError
-from nonsep.files import write_bytes
+from nonsep.files import write_files
 from nonsep.model.compiled import Floats, Integers
 from nonsep.model.quantities import derived
 from nonsep.model.scale import reported_scale
@@ -87,13 +87,8 @@ class Simulation:
             file: session.members.drop("person_id").hstack(votes),
             file.with_name(f"{file.stem}-truth.csv"): self.truth,
         }
-        contents = {target: table.write_csv().encode() for target, table in tables.items()}
-        for target, content in contents.items():
-            if target.exists() and target.read_bytes() != content:
-                raise NonsepError(f"{target} exists already. Choose another name.")
-        for target, content in contents.items():
-            write_bytes(target, content)
-        return file, list(tables)[1]
+        votes_file, truth_file = write_files({p: t.write_csv().encode() for p, t in tables.items()})
+        return votes_file, truth_file
 
 
 def _within(name: str, value: float, low: float, high: float) -> None:

@@ -1,6 +1,5 @@
 """How well a run's models predict each vote when it is left out."""
 
-import os
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -12,9 +11,10 @@ from nonsep.analysis.predictions import stored_draws
 from nonsep.data.containers import Votes
 from nonsep.engines.interface import Spread, one_by_one
 from nonsep.errors import NonsepError
+from nonsep.messages import log
 from nonsep.model.compiled import Floats, Singles
 from nonsep.model.lanes import WIDTH
-from nonsep.model.psis import pointwise_loo
+from nonsep.model.psis import greatest_good_k, pointwise_loo
 from nonsep.model.statistics import standard_error
 from nonsep.runs.kept import keep
 from nonsep.runs.progress import tracking
@@ -34,9 +34,10 @@ def _sums(
         for model in positions
     }
     rows = []
-    for elpd, density, k in found.values():
+    for model, (elpd, density, k) in found.items():
+        good = k <= greatest_good_k(len(items[model]))
         gain = elpd - found[_BASELINE][0] if _BASELINE in found else np.zeros(0)
-        terms = elpd, elpd**2, gain, gain**2, density, k <= 0.7, k <= 1
+        terms = elpd, elpd**2, gain, gain**2, density, good, k <= 1
         rows.append([each.sum() for each in terms])
     return np.array(rows)
 
@@ -74,7 +75,8 @@ def loo(run: Run, *, jobs: int | None = None, progress: bool = True) -> pl.DataF
     Returns:
         A row per session and model: `votes`, `elpd` with its `se`, `p_loo`, the `difference` in
         elpd from the separable model with its `difference_se`, and the number of votes whose Pareto
-        k is at most 0.7 (`k_good`), at most 1 (`k_bad`) and above (`k_very_bad`).
+        k is low enough to trust (`k_good`; at most 0.67 for the 1,000 draws that a fit stores), at
+        most 1 (`k_bad`) and above (`k_very_bad`).
     """
     labels, rows = run.sampled["session"].unique(maintain_order=True), []
     if labels.is_empty():
@@ -89,6 +91,8 @@ def loo(run: Run, *, jobs: int | None = None, progress: bool = True) -> pl.DataF
     table = pl.DataFrame(
         rows, schema_overrides=dict.fromkeys(["difference", "difference_se"], pl.Float64)
     )
-    if os.access(run.path, os.W_OK):
+    try:
         keep(run, "loo", table)
+    except NonsepError as error:
+        log.warning("The run does not keep this LOO. %s", error)
     return table

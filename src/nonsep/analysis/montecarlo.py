@@ -17,7 +17,7 @@ from nonsep.analysis.loo import leave_out
 from nonsep.arguments import whole_number
 from nonsep.data.containers import Votes
 from nonsep.errors import NonsepError
-from nonsep.files import parquet_bytes, write_bytes
+from nonsep.files import claim, parquet_bytes, require_free, write_files
 from nonsep.messages import log
 from nonsep.model.diagnostics import summarise
 from nonsep.model.quantities import derived
@@ -102,12 +102,14 @@ def _replicate(study: _Study, number: int) -> pl.DataFrame:
 
 def _held(folder: Path, study: _Study) -> list[pl.DataFrame]:
     """What an earlier start of the same study finished."""
-    about = folder / "study.json"
+    about, settings = folder / "study.json", json.dumps(asdict(study)).encode()
     if not (folder / TABLE).exists():
-        write_bytes(about, json.dumps(asdict(study)).encode())
+        write_files({about: settings})
         return []
-    if not about.exists() or json.loads(about.read_bytes()) != asdict(study):
+    if not about.is_file() or about.read_bytes() != settings:
+        require_free([folder / TABLE])
         raise NonsepError(f"{folder} holds a study with other settings. Choose another --out.")
+    claim([folder / TABLE])
     return [pl.read_parquet(folder / TABLE, glob=False)]
 
 
@@ -154,7 +156,7 @@ def montecarlo(
                 tracker.finish()
                 if done % _SAVE_EVERY == 0 or done == len(due):
                     tables = [pl.concat(tables).sort("replicate", maintain_order=True)]
-                    write_bytes(folder / TABLE, parquet_bytes(tables[0]))
+                    write_files({folder / TABLE: parquet_bytes(tables[0])})
                 if done % (10 * _SAVE_EVERY) == 0:
                     log.info("%d of %d legislatures are fitted.", done, len(due))
     return tables[0].filter(pl.col("replicate") <= replicates)

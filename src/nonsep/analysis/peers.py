@@ -13,7 +13,7 @@ import polars as pl
 from nonsep.data.containers import Session, Votes
 from nonsep.data.screening import screen
 from nonsep.errors import NonsepError
-from nonsep.files import write_bytes
+from nonsep.files import claim, write_files
 from nonsep.model.alignment import mean_shape
 from nonsep.model.compiled import Floats
 from nonsep.model.statistics import fit_statistics, mean_predictor, probit_log_probabilities
@@ -78,7 +78,7 @@ def held(run: Run, session: Session, tool: str) -> Scaling | None:
         return published(session)
     try:
         return Scaling(**np.load(BytesIO(_file(run, session, tool).read_bytes())))
-    except (OSError, ValueError, EOFError, BadZipFile):
+    except OSError, ValueError, EOFError, BadZipFile:
         return None
 
 
@@ -89,4 +89,6 @@ def scale(run: Run, session: Session, tool: str) -> None:
     found = _ideal(session, ours, seed) if tool == "ideal" else _wnominate(session, ours)
     buffer = BytesIO()
     np.savez(buffer, **vars(found))
-    write_bytes(_file(run, session, tool), buffer.getvalue())
+    # Its name holds a digest of the votes, so a file that has it is a damaged copy of this one.
+    claim([file := _file(run, session, tool)])
+    write_files({file: buffer.getvalue()})

@@ -47,13 +47,9 @@ def cutting_planes(run: Run, session: Label, model: str) -> Floats:
         normals = -(fit.weights**2) * fit.spreads
         planes = np.column_stack([normals, -(normals * fit.midpoints).sum(axis=1)])
         return np.asarray(planes * fit.beta)
-    if model == "dynamic":  # Without poles, a session's A has entries that the table leaves out.
-        return np.asarray(stored_draws(run, session, model)[1].mean(axis=(0, 1), dtype=float))
-    (items, entries), dims = _estimates(run, session, model), range(1, run.settings.dims + 1)
     if run.settings.engine == "map":
-        return items
-    weights = [[entries.get(f"A[{min(d, e)},{max(d, e)}]", 0) for e in dims] for d in dims]
-    return np.column_stack([items[:, :-1] @ np.array(weights), items[:, -1]])
+        return _estimates(run, session, model)[0][:, : run.settings.dims + 1]
+    return np.asarray(stored_draws(run, session, model)[1].mean(axis=(0, 1), dtype=float))
 
 
 def log_probabilities(run: Run, session: Label, model: str) -> NDArray[Any]:

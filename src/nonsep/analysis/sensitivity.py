@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from nonsep.analysis.cautions import unsound_scale
 from nonsep.arguments import Names, whole_number
 from nonsep.data.columns import column_of, matches
 from nonsep.data.containers import Panel, Pole
@@ -133,6 +134,8 @@ def sensitivity(
     if run.sampled.is_empty():
         raise NonsepError("This run has only point estimates, and no A whose moves could be shown.")
     model = next(m for m in ("nonseparable", "dynamic", "separable") if m in run.sampled["model"])
+    if model == "dynamic" and run.drifting_scale:
+        raise NonsepError(unsound_scale(run)[0])
     if not (fitted := run.fit.filter(model=model))["converged"].all():
         raise NonsepError(
             f"The {model} fit has not converged. Fit again with more --max-iterations."

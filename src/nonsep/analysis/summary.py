@@ -10,6 +10,7 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
+from nonsep.analysis.cautions import unseen_dimensions, unsound_scale
 from nonsep.data.containers import Label
 from nonsep.runs.run import KEYS, Run
 from nonsep.runs.settings import NOMINATE_MODELS, STATIC_MODELS
@@ -131,6 +132,7 @@ def _legend(run: Run) -> list[str]:
             f"In {label}, the saliences of dimensions {', '.join(map(str, dims))} overlap, so the "
             "directions of their axes are arbitrary."
         )
+    lines += [*unseen_dimensions(run), *unsound_scale(run)]
     ess, r_hat = fit["least_ess"].to_numpy().min(), fit["greatest_r_hat"].to_numpy().max()
     return [*lines, f"Least effective sample size {ess:,.0f}; greatest R-hat {r_hat:.3f}."]
 
@@ -152,6 +154,7 @@ def _estimates(run: Run) -> tuple[Table, list[str]]:
     legend = [f"NOMINATE's errors are {errors}."] * nominate
     if run.settings.engine == "map":
         legend.append("The map engine gives no A and no intervals. For those, leave out --engine.")
+        legend += unseen_dimensions(run)
     return table, legend
 
 

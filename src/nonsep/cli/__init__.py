@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import sys
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -77,6 +78,11 @@ class _Notices(logging.Handler):
 def main() -> None:
     # Imports and compilation make millions of objects, and by default each is examined many times.
     gc.set_threshold(100_000)
+    for stream in (sys.stdout, sys.stderr):
+        # Windows gives a redirected stream a code page that lacks the letters of many names.
+        if isinstance(stream, TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     log.addHandler(_Notices())
     log.setLevel(logging.INFO)
     try:

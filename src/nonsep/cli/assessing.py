@@ -14,7 +14,7 @@ def loo(run: RunFolder, jobs: Jobs = None) -> None:
     show(nonsep.loo(nonsep.open_run(run), jobs=jobs), decimals=1)
     typer.echo(
         "\nThe difference is the gain in elpd over the separable model. Read it against its "
-        "standard error.\nThe last columns count votes by Pareto k: up to 0.7, up to 1, and above."
+        "standard error.\nThe last columns count votes by Pareto k: up to 0.67, up to 1, and above."
     )
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from nonsep.analysis.comparison import Comparison
 
 
-def _show(run: "nonsep.Run", comparison: "Comparison") -> None:
+def _show(run: nonsep.Run, comparison: Comparison) -> None:
     from nonsep.analysis.comparison_tables import ALIGNMENTS, agreement, fit_beside
 
     if comparison.table.is_empty():

@@ -42,7 +42,7 @@ def dimensions(
 ) -> None:
     """Recommend a number of dimensions, by how well each predicts votes that are held out."""
     from nonsep.analysis.exporting.formats import as_csv
-    from nonsep.files import write_bytes
+    from nonsep.files import write_files
     from nonsep.runs.folders import folder_name
 
     limits = given({"minority": minority, "min_votes": min_votes})
@@ -58,7 +58,7 @@ def dimensions(
     typer.echo("\nThe fewest dimensions that predict within two standard errors of the best:")
     for label, dims in table.filter("recommended")["session", "dims"].rows():
         typer.echo(f"  {panel.unit} {label}: {dims}{', the most tried' * (dims == most)}")
-    write_bytes(out / "dimensions.csv", as_csv(table))
+    write_files({out / "dimensions.csv": as_csv(table)})
     nonsep.dimensions_figure(table, out)
     typer.echo(f"\nThe table and its chart are in {out}")
 
@@ -78,7 +78,7 @@ def score(
 ) -> None:
     """Place more people on a run's scale from their votes, without fitting it again."""
     from nonsep.analysis.exporting.formats import as_csv
-    from nonsep.files import write_bytes
+    from nonsep.files import write_files
 
     opened, votes = nonsep.open_run(run), nonsep.read(file, **reading)
     if out and out.exists() and out.samefile(file.expanduser()):
@@ -86,4 +86,4 @@ def score(
     table = nonsep.score(opened, votes, session=session, model=model, jobs=jobs)
     show(table.drop("member_id"), decimals=2)
     if out:
-        write_bytes(out, as_csv(table))
+        write_files({out: as_csv(table)})

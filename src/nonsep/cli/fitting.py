@@ -29,12 +29,11 @@ from nonsep.errors import NonsepError
 
 _MOST_MOVES = 20
 _SETTINGS = (
-    "engine dims chain seed low high minority min_votes where since until omega shared_a trend "
-    "bootstrap"
+    "engine dims chain seed low high minority min_votes where since until omega trend bootstrap"
 )
 
 
-def _show(run: "nonsep.Run") -> None:
+def _show(run: nonsep.Run) -> None:
     from rich.console import Console
 
     console, summary = Console(highlight=False), nonsep.summary(run)
@@ -45,8 +44,8 @@ def _show(run: "nonsep.Run") -> None:
 
 
 def _fit_and_show(
-    panel: "nonsep.Panel", out: Path | None, settings: dict[str, Any], **work: Any
-) -> "nonsep.Run":
+    panel: nonsep.Panel, out: Path | None, settings: dict[str, Any], **work: Any
+) -> nonsep.Run:
     from nonsep.runs.folders import default_folder
 
     try:
@@ -109,9 +108,6 @@ def fit(
     minority: Minority = None,
     min_votes: MinVotes = None,
     omega: Annotated[float | None, option("SIZE", "Fix the dynamic model's step size.")] = None,
-    shared_a: Annotated[
-        bool, typer.Option("--shared-a", help="Give the dynamic model one A.")
-    ] = False,
     trend: Annotated[int | None, option("DEGREE", "Of DW-NOMINATE's careers, 0 to 3 (0).")] = None,
     bootstrap: Annotated[int | None, option("N", "Fits for NOMINATE's errors (0).")] = None,
     max_iterations: MaxIterations = None,

@@ -17,7 +17,7 @@ def panel_from(
     term: str | None,
     delegates: bool,
     reading: dict[str, Any],
-) -> "nonsep.Panel":
+) -> nonsep.Panel:
     """Load a data set, or read files with the `reading` options that were given."""
     from nonsep.data import registry
 

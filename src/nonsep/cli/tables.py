@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-def show(table: "pl.DataFrame", decimals: int = 3) -> None:
+def show(table: pl.DataFrame, decimals: int = 3) -> None:
     """Print every row and column."""
     import polars as pl
 

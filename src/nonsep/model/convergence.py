@@ -1,6 +1,6 @@
 """The rule by which a session has converged."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,22 +28,18 @@ class Verdict:
 
 
 def judge(
-    oriented: Oriented,
-    specification: Specification,
-    weights: Sequence[Floats] = (),
-    more: Mapping[str, Floats] | None = None,
+    oriented: Oriented, specification: Specification, more: Mapping[str, Floats] | None = None
 ) -> Verdict:
     """Check A, the coefficients, every ideal point, and that the chains agree on orientations.
 
     Among dimensions without poles the axes may be arbitrary, so A's eigenvalues stand in for it.
-    A model with several As gives their `weights`, and may give `more` draws to hold to A's rule.
+    A model may give `more` draws to hold to A's rule.
     """
     restated, poled = oriented.restated, specification.present[:, POLE]
-    free, saliences = np.flatnonzero(~poled), []
-    for each in weights or [restated.weights()]:
-        entries = weight_entries(each, specification.separable)
-        saliences += [entry.values for entry in entries if poled[entry.dims[0]]]
-        saliences += list(np.moveaxis(np.linalg.eigvalsh(each[..., free[:, None], free]), -1, 0))
+    free, weights = np.flatnonzero(~poled), restated.weights()
+    entries = weight_entries(weights, specification.separable)
+    saliences = [entry.values for entry in entries if poled[entry.dims[0]]]
+    saliences += list(np.moveaxis(np.linalg.eigvalsh(weights[..., free[:, None], free]), -1, 0))
     positions = summarise(restated.positions())
     checks = (
         ("A", summarise(np.stack(saliences, axis=-1)), MOST_R_HAT),

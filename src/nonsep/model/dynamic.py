@@ -5,7 +5,8 @@ A career's first θ has the one-session prior, without a residual. After that,
     θ_it ~ N(θ_i,t−1, g diag(ω²))        ω_d ~ half-N(0, 1), unless it is fixed
 
 where g is the number of sessions since the member last sat. Each session has its own roll calls,
-and its own A unless A is shared.
+and all share one A. That is what holds the scale: with an A of its own, a session could shrink its
+positions and raise its saliences, and the walk would reward it for that.
 """
 
 from dataclasses import dataclass, replace
@@ -33,7 +34,6 @@ class Dynamics:
     pooled: Specification
     times: Integers
     omega: float | None = None
-    shared: bool = False
 
     @cached_property
     def previous(self) -> Integers:
@@ -51,11 +51,10 @@ class Dynamics:
 
     def draws_of(self, draws: Draws, t: int) -> Draws:
         """One session's part of `JointDraws`."""
-        assert isinstance(draws, JointDraws)
         return Draws(
             draws.positions[:, :, self.careers.seats[t]],
             draws.items[:, :, self.careers.roll_calls[t]],
-            draws.covariances[:, :, t],
+            draws.covariance,
             draws.coefficients,
         )
 
@@ -66,14 +65,8 @@ class Dynamics:
 
 @dataclass(frozen=True, eq=False)
 class JointDraws(Draws):
-    """Draws for all the seats and roll calls, whose `covariance` is the mean of the sessions'.
+    """Draws for all the seats and roll calls, with the (..., D) `omega`."""
 
-    Attributes:
-        covariances: (..., T, D, D), each session's Σ.
-        omega: (..., D).
-    """
-
-    covariances: Floats
     omega: Floats
 
 

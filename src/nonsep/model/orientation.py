@@ -95,17 +95,23 @@ def anchored(oriented: Oriented, specification: Specification, before: Flags | N
     holds = np.median(signal / (signal + 1), axis=(0, 1)) >= _HOLD
     held = holds[:, POLE] | (holds[:, RESIDUAL] & (before is not None and before))
     certain = oriented.shares.mean(axis=0) >= _CERTAINTY
-    return np.asarray(held & certain & _voted_on(oriented.restated))
+    return np.asarray(held & certain & voted_on(oriented.restated))
 
 
-def _voted_on(restated: Restatement) -> Flags:
-    """(D,): whether the votes see each dimension at all, beyond what the others account for.
+def voted_on(restated: Restatement) -> Flags:
+    """(D,): whether the votes see each dimension, beyond what the stronger ones account for.
 
     Where they do not, the prior alone makes γ large and the orientation certain. A dimension is
     seen when, in nearly every draw, its own part of the roll calls places a member more closely
     than the members' spread: an even vote carries 2/π of information per unit of b². This is on
     the reported scale, since on the model's own, b shrinks as the predictors improve.
     """
-    own = 1 / np.diagonal(np.linalg.inv(restated.covariance()), axis1=-2, axis2=-1)
+    covariance = restated.covariance()
+    strengths = np.median(np.diagonal(covariance, axis1=-2, axis2=-1), axis=(0, 1))
+    own = np.empty(covariance.shape[:-1])
+    for d in np.argsort(-strengths):
+        own[..., d] = np.maximum(covariance[..., d, d], np.finfo(float).tiny)
+        shared = covariance[..., d, None] * covariance[..., None, d, :]
+        covariance = covariance - shared / own[..., d, None, None]
     information = 2 / np.pi * restated.draws.items.shape[2] * own
     return np.asarray((information > 1).mean(axis=(0, 1)) >= _CERTAINTY)

@@ -165,13 +165,18 @@ def _leave_out(
     return result
 
 
+def greatest_good_k(draws: int) -> float:
+    """Above this Pareto k, so many draws are too few for a reliable estimate."""
+    return min(1 - 1 / math.log10(draws), 0.7)
+
+
 def pointwise_loo(votes: Votes, positions: Singles, items: Singles) -> Floats:
     """(3, votes cast): the elpd, log predictive density and Pareto k of up to `WIDTH` roll calls.
 
     `positions` is (N, draws, D), C-ordered, and `items` is (draws, J, D + 1), with b and then α.
     """
     draws, roll_calls, _ = items.shape
-    tail = int(min(draws / 5, 3 * math.sqrt(draws)))
+    tail = math.ceil(min(draws / 5, 3 * math.sqrt(draws)))
     network, levels = _network(draws, tail + 1), -np.log((np.arange(tail) + 0.5) / tail)
     padded = pad(votes, np.int8)
     layers = _leave_out(padded, positions, pad(items.mT.reshape(-1, roll_calls)), network, levels)

@@ -50,6 +50,11 @@ class Restatement:
         """A, the symmetric root of Σ, which leaves β standard normal."""
         return symmetric_root(self.covariance())
 
+    def discriminations(self) -> NDArray[Any]:
+        """b = Aβ, as (chain, draw, roll call, dim)."""
+        b = self.draws.items[..., :-1]
+        return (np.linalg.inv(self.linear).mT.astype(b.dtype) @ b.mT).mT
+
     def items(self) -> tuple[NDArray[Any], NDArray[Any]]:
         """β, as (chain, draw, roll call, dim), and α."""
         b, alpha = self.draws.items[..., :-1], self.draws.items[..., -1]

@@ -10,7 +10,7 @@ import polars as pl
 import polars.selectors as cs
 import vl_convert
 
-from nonsep.files import write_bytes
+from nonsep.files import write_files
 from nonsep.report.style import CONFIG
 
 FORMATS = ("pdf", "svg", "png")
@@ -69,9 +69,9 @@ class Figure:
         }
 
 
-def save(figures: Iterable[Figure], folder: Path, formats: Iterable[str]) -> list[Path]:
-    """Write each figure, as it stands before anything is picked, in each of the `formats`."""
-    written = []
+def rendered(figures: Iterable[Figure], folder: Path, formats: Iterable[str]) -> dict[Path, bytes]:
+    """The files of each figure, as it stands before anything is picked, in all the `formats`."""
+    files = {}
     for figure in figures:
         svg = vl_convert.vegalite_to_svg(figure.spec(), allowed_base_urls=[])
         for kind in formats:
@@ -79,6 +79,9 @@ def save(figures: Iterable[Figure], folder: Path, formats: Iterable[str]) -> lis
                 content = vl_convert.svg_to_png(svg, **_PNG)
             else:
                 content = vl_convert.svg_to_pdf(svg) if kind == "pdf" else svg.encode()
-            write_bytes(file := folder / f"{figure.name}.{kind}", content)
-            written.append(file)
-    return written
+            files[folder / f"{figure.name}.{kind}"] = content
+    return files
+
+
+def save(figures: Iterable[Figure], folder: Path, formats: Iterable[str]) -> list[Path]:
+    return write_files(rendered(figures, folder, formats))

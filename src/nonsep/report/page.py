@@ -14,10 +14,10 @@ from nonsep.analysis.cautions import cautions
 from nonsep.arguments import Names, choose
 from nonsep.data import cache
 from nonsep.errors import NonsepError
-from nonsep.files import write_bytes
+from nonsep.files import atomic_write, write_files
 from nonsep.model.poles import describe
 from nonsep.report.contents import contents
-from nonsep.report.figure import FORMATS, Figure, save
+from nonsep.report.figure import FORMATS, Figure, rendered
 from nonsep.report.findings import findings
 from nonsep.report.table import Table
 from nonsep.runs.run import Run
@@ -40,8 +40,8 @@ def _libraries() -> str:
     with suppress(OSError, zlib.error):  # The format has a checksum.
         return zlib.decompress(file.read_bytes()).decode()
     bundle = vl_convert.javascript_bundle(_EXPOSE)
-    with suppress(NonsepError):
-        write_bytes(file, zlib.compress(bundle.encode()))
+    with suppress(NonsepError), atomic_write(file) as temporary:
+        temporary.write_bytes(zlib.compress(bundle.encode()))
     return bundle
 
 
@@ -84,10 +84,10 @@ def write_report(
         },
         libraries=_libraries(),
     )
-    write_bytes(folder / "report.html", page.encode())
+    files = {folder / "report.html": page.encode()}
     if formats:
-        save(charts, folder / "figures", formats)
+        files |= rendered(charts, folder / "figures", formats)
     for part in parts if latex else ():
         if isinstance(part, Table):
-            write_bytes(folder / "tables" / f"{part.name}.tex", part.latex().encode())
-    return folder / "report.html"
+            files[folder / "tables" / f"{part.name}.tex"] = part.latex().encode()
+    return write_files(files)[0]

@@ -12,7 +12,7 @@ from nonsep.analysis.exporting.formats import as_csv
 from nonsep.analysis.shifts import ENOUGH_SESSIONS
 from nonsep.data.datasets import load
 from nonsep.errors import NonsepError
-from nonsep.files import write_bytes
+from nonsep.files import write_files
 from nonsep.messages import log
 from nonsep.report import members, trends
 from nonsep.report.figure import FORMATS, Figure, save
@@ -66,5 +66,5 @@ def replicate(
         log.warning("%s", error)
         run = error.run
     claims = check_claims(run)
-    write_bytes(run.path / "claims.csv", as_csv(claims))
+    write_files({run.path / "claims.csv": as_csv(claims)})
     return Replication(run, claims, sorted(save(_figures(run), run.path / "figures", FORMATS)))

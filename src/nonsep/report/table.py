@@ -26,7 +26,7 @@ _HEADERS = {
     "se": "SE",
     "p_loo": "p(LOO)",
     "difference_se": "Its SE",
-    "k_bad": "k of 0.7 to 1",
+    "k_bad": "k high, up to 1",
     "k_very_bad": "k above 1",
     "in_sds": "In SDs",
 }
@@ -80,7 +80,7 @@ class Table:
                 r"{\footnotesize\setlength{\tabcolsep}{3pt}",
                 rf"\begin{{longtable}}{{{''.join(map(column, range(len(self.headers))))}}}",
                 rf"\caption{{{_escaped(self.title)}}} \\ \toprule",
-                line(map(heading, self.headers, self.numeric)),
+                line(map(heading, self.headers, self.numeric, strict=True)),
                 r"\midrule \endhead",
                 *(line(map(_escaped, row)) for row in self.rows),
                 "\\bottomrule\n\\end{longtable}}\n",

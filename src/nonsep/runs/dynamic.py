@@ -12,7 +12,7 @@ from nonsep.engines.interface import Spread, one_by_one
 from nonsep.model.convergence import CHAINS, Verdict, judge
 from nonsep.model.diagnostics import Summary, summarise
 from nonsep.model.dynamic import Dynamics, restated_omega
-from nonsep.model.orientation import Oriented, anchored
+from nonsep.model.orientation import Oriented, anchored, voted_on
 from nonsep.model.specification import specify
 from nonsep.runs.joint import careers_of
 from nonsep.runs.posterior import tabulate
@@ -27,10 +27,9 @@ _LONGEST_GAP = 50
 
 
 def _judge(model: Dynamics, oriented: Oriented) -> Verdict:
-    """The usual rule, for each session's A and for ω too."""
-    sessions = [model.session(oriented.restated, t) for t in range(len(model.times))]
+    """The usual rule, for ω too."""
     more = {} if model.omega else {"omega": restated_omega(oriented.restated)}
-    return judge(oriented, model.pooled, [each.weights() for each in sessions], more)
+    return judge(oriented, model.pooled, more)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +56,7 @@ class DynamicJob:
         labels = [each.session.label for each in sessions]
         counted = isinstance(labels[0], int) and np.diff(labels).max() <= _LONGEST_GAP
         times = labels if counted else range(len(labels))
-        return Dynamics(
-            careers_of(sessions), pooled, np.array(times), settings.omega, settings.shared_a
-        )
+        return Dynamics(careers_of(sessions), pooled, np.array(times), settings.omega)
 
     def sample(
         self, spread: Spread = one_by_one, tell: Callable[[str], None] = lambda _: None
@@ -82,7 +79,8 @@ class DynamicJob:
         own = Sampled(oriented, replace(whole.verdict, positions=positions), whole.iterations)
         specification = replace(model.pooled, design=model.pooled.design[..., seats])
         anchors = anchored(oriented, model.pooled, None)
-        result = tabulate(self.sessions[t].session, specification, own, anchors)
+        seen = voted_on(whole.oriented.restated)
+        result = tabulate(self.sessions[t].session, specification, own, anchors, seen)
 
         names = [f"omega[{d + 1}]" for d in range(model.pooled.dims)]
         omega = named_rows(names, summarise(restated_omega(whole.oriented.restated)))

@@ -15,7 +15,7 @@ from nonsep.data.containers import Panel, Session, as_panel
 from nonsep.errors import NonsepError
 from nonsep.messages import listing, log
 from nonsep.runs.folders import folder_for, locked, refuse_conflict
-from nonsep.runs.preparation import prepare, screened
+from nonsep.runs.preparation import empty_poles, prepare, screened
 from nonsep.runs.progress import tracking
 from nonsep.runs.requirements import default_models, lack_of_poles, require
 from nonsep.runs.run import Run, open_run
@@ -60,7 +60,7 @@ def fit(
         cluster: The address of a Dask scheduler, whose workers are used instead.
         max_iterations: When to give up on a session. By default, from 4,000 iterations of each
             chain for the largest to 200,000 for a Senate, and 4,000 with Stan.
-        progress: Whether to show a progress bar in a terminal or a notebook.
+        progress: Whether to show progress on standard error: a bar, or in a pipe, a line at times.
         **settings: Any of these.
             engine: "native" (the default), "stan", or "map" for point estimates.
             dims: The number of dimensions (2).
@@ -73,7 +73,6 @@ def fit(
             minority, min_votes: The limits of screening (0.025 and 20).
             priors: A `Priors`, or a mapping of some of its fields.
             omega: A fixed step size for the dynamic model's random walk.
-            shared_a: Whether the dynamic model has one A for all sessions (False).
             trend: The degree of DW-NOMINATE's career trends, from 0 (the default) to 3.
             bootstrap: How many parametric bootstrap fits give NOMINATE's errors (0).
 
@@ -104,6 +103,8 @@ def fit(
                 models = choose("model", [*models, *store.held.manifest["models"]], MODELS)
                 prepared = prepare(panel, chosen)
                 require(prepared, models, chosen, panel.unit)
+            for remark in empty_poles(panel, chosen):
+                log.warning("%s", remark)
             if chosen.chain and models[0] in STATIC_MODELS:
                 _announce_gaps(panel)
             steps = plan(prepared, models, chosen, cap, start)

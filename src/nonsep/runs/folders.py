@@ -14,14 +14,13 @@ from filelock import FileLock, Timeout
 from nonsep.data.containers import Panel
 from nonsep.data.ranges import format_range
 from nonsep.errors import NonsepError
-from nonsep.files import writing_in
+from nonsep.files import UNFINISHED, writing_in
 from nonsep.messages import listing
-from nonsep.runs.run import TABLES, file_name, open_run
+from nonsep.runs.run import TABLES, NotARunError, file_name, open_run
 from nonsep.runs.settings import Settings
 
-CONTENTS = ("run.json", "draws", "votes", *(f"{table}.parquet" for table in TABLES))
-# What a killed writer leaves. The folder may also hold the user's own files, and other runs.
-_LEFTOVERS = [f"{folder}.*.{'[0-9a-f]' * 32}.tmp" for folder in ("", "draws/", "votes/*/")]
+_CONTENTS = ("run.json", "draws", "votes", "earlier", *(f"{table}.parquet" for table in TABLES))
+_LOCK = ".nonsep-lock"
 
 
 @contextmanager
@@ -66,12 +65,14 @@ def refuse_conflict(path: Path, panel: Panel, settings: Settings) -> None:
 def _conflict(path: Path, panel: Panel, settings: Settings) -> str | None:
     """Why fits of `panel` under `settings` cannot go into `path`, if they cannot."""
     if not (path / "run.json").exists():
-        names = (*CONTENTS, "earlier")
-        started = (path / ".lock").exists()
-        if path.is_file() or (not started and any((path / name).exists() for name in names)):
+        started = (path / _LOCK).exists()
+        if path.is_file() or (not started and any((path / name).exists() for name in _CONTENTS)):
             return "holds files that are not a run's"
         return None
-    run = open_run(path)
+    try:
+        run = open_run(path)
+    except NotARunError:
+        return "holds a run.json that is not a run's"
     if (name := run.manifest["panel"]["name"]) != panel.name:
         return f"holds a run of {name}, not of {panel.name}"
     if differences := run.settings.differences(settings):
@@ -97,7 +98,7 @@ def _names(panel: Panel) -> set[str]:
 @contextmanager
 def locked(path: Path) -> Iterator[None]:
     """Keep other writers out of a run folder. The system frees the lock if this process dies."""
-    lock = FileLock(path / ".lock", timeout=0)
+    lock = FileLock(path / _LOCK, timeout=0)
     with writing_in(path):
         try:
             lock.acquire()
@@ -106,9 +107,11 @@ def locked(path: Path) -> Iterator[None]:
                 f"Another command is writing in {path}. Wait for it to end."
             ) from None
     try:
-        for pattern in _LEFTOVERS:
-            for leftover in path.glob(pattern):
+        for folder in ("", "draws/", "votes/*/"):
+            for leftover in path.glob(folder + UNFINISHED):
                 leftover.unlink()
+        for leftover in path.glob(f"earlier/{UNFINISHED}"):
+            shutil.rmtree(leftover)
         yield
     finally:
         lock.release()

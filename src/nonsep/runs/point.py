@@ -8,13 +8,14 @@ import polars as pl
 
 from nonsep.engines.interface import Spread
 from nonsep.engines.point import estimate
-from nonsep.model.orientation import anchored
+from nonsep.model.orientation import anchored, voted_on
 from nonsep.model.statistics import (
     point_log_probabilities,
 )
 from nonsep.runs.results import (
     Result,
     fit_row,
+    item_names,
     named_rows,
     no_coefficients,
     point_rows,
@@ -34,14 +35,15 @@ class PointJob(Job):
             estimate, session.votes, spec, self.cap, before.positions if before else None
         )
         [found] = spread(work, self.settings.seeds(session.label, self.model, 1))
-        names = [*(f"b[{d + 1}]" for d in range(spec.dims)), "alpha"]
+        names = item_names("b", spec.dims)
+        items = np.hstack([found.items, found.items[:, :-1]])
         weights = named_rows([], point_summary(np.empty(0)))
         tables = {
             "weights": weights.with_columns(weakly_anchored=pl.Series([], dtype=pl.Boolean)),
             "ideal_points": point_rows(
                 session, point_summary(found.positions), self.prepared.sides
             ),
-            "roll_calls": roll_call_rows(session, names, point_summary(found.items)),
+            "roll_calls": roll_call_rows(session, names, point_summary(items)),
             "coefficients": no_coefficients(),
             "fit": fit_row(
                 session,
@@ -49,6 +51,7 @@ class PointJob(Job):
                 iterations=found.steps,
                 problems=[] if found.converged else ["the estimates were still moving"],
                 anchors=anchored(found.frames, spec, before.anchored if before else None),
+                seen=voted_on(found.frames.restated),
             ),
         }
         return [Result(tables)]

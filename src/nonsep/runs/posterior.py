@@ -17,6 +17,7 @@ from nonsep.runs.results import (
     Result,
     coefficient_rows,
     fit_row,
+    item_names,
     named_rows,
     point_rows,
     roll_call_rows,
@@ -79,22 +80,21 @@ def _overlapping(weights: pl.DataFrame, spec: Specification) -> list[int]:
     return sorted({d for pair in close for d in pair})
 
 
-def tabulate(session: Session, spec: Specification, sampled: Sampled, anchors: Flags) -> Result:
+def tabulate(
+    session: Session, spec: Specification, sampled: Sampled, anchors: Flags, seen: Flags
+) -> Result:
     """Roll calls are summarised from the draws that are stored, and the rest from all."""
     restated, verdict = sampled.oriented.restated, sampled.verdict
     stored = sampled.stored
     posterior = _posterior(session, stored, spec)
     beta, alpha = (posterior.variables[name][1] for name in ("beta", "alpha"))
-    items = np.concatenate([beta, alpha[..., None]], axis=-1)
-    dims = range(1, spec.dims + 1)
+    items = np.concatenate([beta, alpha[..., None], stored.discriminations()], axis=-1)
     predictor = mean_predictor(stored.draws.positions, stored.draws.items)
     weights = _weights(restated, spec, anchors)
     tables = {
         "weights": weights,
         "ideal_points": point_rows(session, verdict.positions, spec.design[:, POLE].T),
-        "roll_calls": roll_call_rows(
-            session, [*(f"beta[{d}]" for d in dims), "alpha"], summarise(items)
-        ),
+        "roll_calls": roll_call_rows(session, item_names("beta", spec.dims), summarise(items)),
         "coefficients": _coefficients(restated, spec),
         "fit": fit_row(
             session,
@@ -105,6 +105,7 @@ def tabulate(session: Session, spec: Specification, sampled: Sampled, anchors: F
             ess=verdict.ess,
             r_hat=verdict.r_hat,
             overlapping=_overlapping(weights, spec),
+            seen=seen,
         ),
     }
     return Result(tables, posterior)

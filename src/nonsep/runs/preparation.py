@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from nonsep.data.columns import column_of, matches
-from nonsep.data.containers import Panel, Session, Votes
+from nonsep.data.containers import Label, Panel, Pole, Session, Votes
 from nonsep.data.limits import check_size
 from nonsep.data.screening import screen
 from nonsep.errors import NonsepError
@@ -97,6 +97,28 @@ def prepare(panel: Panel, settings: Settings) -> list[Prepared]:
         covariates = {each: _covariate(session, each, name) for each in settings.covariates}
         prepared.append(Prepared(session, sides, covariates))
     return prepared
+
+
+def empty_poles(panel: Panel, settings: Settings) -> list[str]:
+    """A sentence for each pole of the user's, and each end of a default axis, that sessions lack.
+
+    An end can have several default groups, and some of those come and go.
+    """
+    lacking: dict[str, list[Label]] = {}
+    for session in panel:
+        groups: dict[str, list[Pole]] = {}
+        for pole in settings.poles(session.poles):
+            end = f"{'low' if pole.side < 0 else 'high'} pole of dimension {pole.dim}"
+            name = f"pole {describe(pole)}" if pole in settings.own_poles else end
+            groups.setdefault(name, []).append(pole)
+        for name, poles in groups.items():
+            if not pole_matrix(session.members, poles, settings.dims).any():
+                lacking.setdefault(name, []).append(session.label)
+    return [
+        f"The {name} matches nobody in {panel.unit} {listing(labels)}, so that dimension may mean "
+        "something else there."
+        for name, labels in lacking.items()
+    ]
 
 
 def _reached(votes: Votes) -> Flags:

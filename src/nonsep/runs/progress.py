@@ -1,7 +1,9 @@
 """Showing on standard error how far some work has got."""
 
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from threading import Event, Thread
 
 from numba.core import event
 from rich.console import Console, RenderableType
@@ -10,6 +12,8 @@ from rich.text import Text
 
 from nonsep.messages import log
 
+_FIRST_PAUSE, _LONGEST_PAUSE = 10.0, 60.0  # Seconds.
+
 
 class _CompilationNotice(event.Listener):  # type: ignore[misc]
     """Numba sends this event only when its cache on disk has no answer."""
@@ -17,9 +21,9 @@ class _CompilationNotice(event.Listener):  # type: ignore[misc]
     given = False
 
     def on_start(self, _: object) -> None:
-        if not self.given:
-            self.given = True
-            log.warning("Compiling for this machine. This takes up to a minute, and only once.")
+        if not _CompilationNotice.given:
+            _CompilationNotice.given = True
+            log.warning("Compiling for this machine. This takes up to a minute, and is kept.")
 
     def on_end(self, _: object) -> None:
         pass
@@ -54,6 +58,25 @@ class Tracker:
 
 
 @contextmanager
+def _reporting(bar: Progress) -> Iterator[None]:
+    """Where no bar can be drawn, say from time to time what it would show."""
+    ended = Event()
+
+    def report() -> None:
+        [task], pause = bar.tasks, _FIRST_PAUSE
+        while not ended.wait(pause):
+            state = f"After {task.elapsed:.0f} s, {task.completed:.0f} of {task.total} are done."
+            print(state, "; ".join(task.description.splitlines()), file=sys.stderr, flush=True)
+            pause = min(1.5 * pause, _LONGEST_PAUSE)
+
+    Thread(target=report, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+
+
+@contextmanager
 def tracking(total: int, shown: bool) -> Iterator[Tracker]:
     console = Console(stderr=True)
     bar = _Bar(
@@ -65,5 +88,7 @@ def tracking(total: int, shown: bool) -> Iterator[Tracker]:
         refresh_per_second=4,
         disable=not (shown and total and (console.is_terminal or console.is_jupyter)),
     )
-    with bar, event.install_listener("numba:compile", _CompilationNotice()):
-        yield Tracker(bar, total)
+    tracker = Tracker(bar, total)
+    lines = _reporting(bar) if shown and total and bar.disable else nullcontext()
+    with bar, lines, event.install_listener("numba:compile", _CompilationNotice()):
+        yield tracker

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nonsep.data.screening import blocs
 from nonsep.errors import NonsepError
 from nonsep.messages import listing, log
 from nonsep.model.careers import SESSIONS_FOR_TREND
@@ -13,13 +14,14 @@ from nonsep.runs.preparation import Prepared
 from nonsep.runs.settings import JOINT_MODELS, NOMINATE_MODELS, STATIC_MODELS, Settings
 
 _MOST_NOMINATE_DIMS = 10
+# Of the variance of a dimension's poles, the share that the others' must leave unexplained.
+_LEAST_DISTINCT = 0.1
 # Settings that only some models use.
 _USERS = {
     "trend": ("dwnominate",),
     "bootstrap": NOMINATE_MODELS,
     "engine": STATIC_MODELS,
     "omega": ("dynamic",),
-    "shared_a": ("dynamic",),
 }
 
 
@@ -49,9 +51,47 @@ def settings_for(model: str, settings: Settings) -> Settings:
     return replace(settings, **unused)
 
 
+def _require_distinct_poles(prepared: Prepared, unit: str) -> None:
+    """Refuse a dimension whose poles all but follow from those of the dimensions before it."""
+    sides = prepared.sides - prepared.sides.mean(axis=0)
+    for d in np.flatnonzero(sides.any(axis=0)):
+        slopes = np.linalg.lstsq(sides[:, :d], sides[:, d])[0]
+        own = sides[:, d] - sides[:, :d] @ slopes
+        if own @ own < _LEAST_DISTINCT * sides[:, d] @ sides[:, d]:
+            alike = listing(np.flatnonzero(np.abs(slopes) > 0.1 * np.abs(slopes).max()) + 1)
+            raise NonsepError(
+                f"In {unit} {prepared.session.label}, the poles of dimension {d + 1} divide the "
+                f"members almost as those of dimension {alike} do, so they cannot tell the "
+                f"dimensions apart. Give dimension {d + 1} poles that cut across those, or fit "
+                "fewer dimensions."
+            )
+
+
+def _require_dissent(prepared: Sequence[Prepared], jointly: bool, unit: str) -> None:
+    """Refuse votes of so few solid blocs that any placing of them would fit as well as another."""
+    dims = prepared[0].sides.shape[1]
+    solid = {each: found for each in prepared if (found := blocs(each.session.votes, dims + 1))}
+    if solid and (not jointly or len(solid) == len(prepared)):
+        first, found = next(iter(solid.items()))
+        names = first.session.members["name"]
+        sizes = "; ".join(f"{len(rows)} vote with {names[rows[0]]}" for rows in found)
+        count = {1: "one bloc", 2: "two blocs", 3: "three blocs"}.get(len(found))
+        cure = f", or fit with --dims {len(found) - 2}" if len(found) > 2 else ""
+        raise NonsepError(
+            f"In {unit} {listing(each.session.label for each in solid)}, these votes show only "
+            f"{count or f'{len(found)} blocs'} ({sizes}). Nobody ever votes against their bloc, "
+            "so the votes say neither who stands where within one nor how far apart the blocs "
+            f"are. Add roll calls on which a bloc divides{cure}."
+        )
+
+
 def require(
     prepared: Sequence[Prepared], models: Sequence[str], settings: Settings, unit: str
 ) -> None:
+    for each in prepared:
+        if not set(NOMINATE_MODELS).issuperset(models):
+            _require_distinct_poles(each, unit)
+    _require_dissent(prepared, set(JOINT_MODELS).issuperset(models), unit)
     if "nonseparable" in models and (lack := lack_of_poles(prepared, unit)):
         raise NonsepError(lack)
     if "dynamic" in models and settings.engine != "native":

@@ -21,6 +21,7 @@ _FIT_TYPES = {
     "least_ess": pl.Float64(),
     "greatest_r_hat": pl.Float64(),
     "overlapping": pl.List(pl.Int64),
+    "dimensions_seen": pl.Int64(),
 }
 
 
@@ -73,6 +74,12 @@ def point_rows(session: Session, positions: Summary, sides: Floats) -> pl.DataFr
     return rows.with_columns(*_columns(positions), pole=sides.ravel().astype(np.int8))
 
 
+def item_names(slope: str, dims: int) -> list[str]:
+    """A probit roll call's parameters: the engine's own `slope`, then α, then Aβ."""
+    own, plain = ([f"{name}[{d + 1}]" for d in range(dims)] for name in (slope, "discrimination"))
+    return [*own, "alpha", *plain]
+
+
 def roll_call_rows(session: Session, parameters: Sequence[str], items: Summary) -> pl.DataFrame:
     return _each(session.roll_calls.select("roll_call_id"), parameter=parameters).hstack(
         _columns(items)
@@ -89,6 +96,7 @@ def fit_row(
     ess: float | None = None,
     r_hat: float | None = None,
     overlapping: Sequence[int] = (),
+    seen: Flags | None = None,
 ) -> pl.DataFrame:
     statistics = fit_statistics(session.votes, log_probabilities)
     row = {
@@ -105,5 +113,6 @@ def fit_row(
         "problems": "; ".join(problems),
         "anchored": anchors.tolist(),
         "overlapping": list(overlapping),
+        "dimensions_seen": None if seen is None else int(seen.sum()),
     }
     return pl.DataFrame([row], schema_overrides=_FIT_TYPES)

@@ -18,17 +18,24 @@ from numpy.typing import NDArray
 from nonsep.data.containers import Label, Panel, Pole, Session
 from nonsep.errors import NonsepError
 from nonsep.files import writing_in
+from nonsep.runs.provenance import in_words
 from nonsep.runs.settings import Settings
 
 if TYPE_CHECKING:
     import xarray as xr
 
-FORMAT = 1
+FORMAT = 2
 # A fit counts once it has its row in the last of these, which is therefore written last.
 TABLES = ("weights", "ideal_points", "roll_calls", "coefficients", "fit")
+VOTE_TABLES = ("members", "roll_calls", "votes")
 KEYS = ["session", "model"]
+_MANIFEST = {"panel": dict, "settings": dict, "models": list, "sessions": list, "versions": dict}
 
 Slot = tuple[Label, str]
+
+
+class NotARunError(NonsepError):
+    """A folder has no `run.json`, or has another program's."""
 
 
 def file_name(*parts: Label) -> str:
@@ -60,7 +67,13 @@ class Run:
 
     @property
     def settings(self) -> Settings:
-        return Settings.of(self.manifest["settings"])
+        return Settings.of({k: v for k, v in self.manifest["settings"].items() if k != "shared_a"})
+
+    @property
+    def drifting_scale(self) -> bool:
+        """Whether it has a dynamic fit with an A for each session, which format 1 allowed."""
+        shared = self.manifest["settings"].get("shared_a", True)
+        return "dynamic" in self.manifest["models"] and not shared
 
     @property
     def started(self) -> bool:
@@ -126,6 +139,12 @@ class Run:
         if not self.started:
             raise NonsepError(f"No session in {self.path} is finished. Run the same fit again.")
         fit = self.read("fit.parquet")
+        if name == "fit" and "revision" not in fit.columns:  # Format 1.
+            return fit.with_columns(
+                dimensions_seen=pl.lit(None, pl.Int64),
+                revision=pl.lit(1, pl.Int64),
+                versions=pl.lit(in_words(self.manifest["versions"])),
+            )
         if name == "fit":
             return fit
         return self.read(f"{name}.parquet").join(fit, KEYS, "semi", maintain_order="left")
@@ -135,7 +154,7 @@ class Run:
         points = self.ideal_points.filter(session=session, model=model)
         return points["mean"].to_numpy().reshape(-1, self.settings.dims)
 
-    def posterior(self, session: Label | None = None, model: str | None = None) -> "xr.DataTree":
+    def posterior(self, session: Label | None = None, model: str | None = None) -> xr.DataTree:
         """The stored draws, ready for ArviZ. By default, of the first session and model."""
         import xarray as xr  # Here, so that reading the tables does not wait for it.
 
@@ -162,7 +181,7 @@ class Run:
         asked = " and ".join(repr(part) for part in (session, model) if part is not None)
         raise NonsepError(f"This run has no fit for {asked}. It has {models} for {sessions}.")
 
-    def save(self, path: str | PathLike[str]) -> "Run":
+    def save(self, path: str | PathLike[str]) -> Run:
         """Copy the run to a new folder."""
         target = Path(path).expanduser()
         if target.exists():
@@ -186,13 +205,12 @@ class Run:
         file = self.path / draws_file(session, model)
         try:
             yield file
-        except OSError as error:
-            raise _damaged(file, error) from error
+        except (OSError, KeyError, RuntimeError, ValueError) as error:
+            raise _damaged(file, error, "run the same fit again") from error
 
     def _session(self, entry: dict[str, Any]) -> Session:
         members, roll_calls, votes = (
-            self.read(f"{entry['folder']}/{name}.parquet")
-            for name in ("members", "roll_calls", "votes")
+            self.read(f"{entry['folder']}/{name}.parquet") for name in VOTE_TABLES
         )
         return Session(
             entry["label"],
@@ -205,23 +223,28 @@ class Run:
         )
 
 
-def _damaged(file: Path, error: Exception) -> NonsepError:
+def _damaged(
+    file: Path, error: Exception, cure: str = "fit again into a new folder"
+) -> NonsepError:
     state = "damaged" if file.exists() else "missing"
-    return NonsepError(f"{file} is {state}. Restore it, or fit again into a new folder. ({error})")
+    return NonsepError(f"{file} is {state}. Restore it, or {cure}. ({error})")
 
 
 def open_run(path: str | PathLike[str]) -> Run:
     """Open a folder that `fit` wrote."""
     file = Path(path).expanduser() / "run.json"
-    if not file.is_file():
-        raise NonsepError(f"{path} is not a run: it has no run.json. Name a folder that fit wrote.")
     try:
         manifest = json.loads(file.read_bytes())
-        version = manifest["format"]
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise _damaged(file, error) from error
-    if version != FORMAT:
+    except (OSError, ValueError) as error:
+        if (file.parent / "fit.parquet").exists() and file.exists():
+            raise _damaged(file, error) from error
+        manifest = None
+    found = manifest if isinstance(manifest, dict) else {}
+    if isinstance(version := found.get("format"), int) and version > FORMAT and "panel" in found:
         raise NonsepError(
             f"{path} is in format {version}, from a later nonsep. Upgrade to open it."
         )
-    return Run(file.parent, manifest)
+    if not all(isinstance(found.get(name), kind) for name, kind in _MANIFEST.items()):
+        fault = "its run.json is not nonsep's" if file.exists() else "it has no run.json"
+        raise NotARunError(f"{path} is not a run: {fault}. Name a folder that fit wrote.")
+    return Run(file.parent, found)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,20 @@ from nonsep.model.specification import Specification
 
 _FIRST_DRAWS = 250
 _MOST_HELD = 1000
+
+
+class _Retuning(NamedTuple):
+    """Chains warm up again if, after `patience` iterations, their least ESS is far too low."""
+
+    patience: int
+    ess_per_iteration: float
+
+    def is_due(self, iterations: int, ess: float) -> bool:
+        return iterations >= self.patience and ess < min(self.ess_per_iteration * iterations, 250)
+
+
+# The later ones are for chains that come upon a mode which the first did not find.
+_RETUNINGS = (_Retuning(0, 0.4), _Retuning(1_500, 0.025), _Retuning(6_000, 0.025))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,18 +59,24 @@ def sample(
 ) -> Sampled:
     """Extend the chains by half at a time, until they converge or pass `cap` iterations.
 
-    The draws that are held are thinned by half whenever they grow too many. A `rule` takes the
-    place of the one-session `judge`.
+    The draws that are held are thinned by half whenever they grow too many. Chains that mix slowly
+    are tuned again, and start afresh. A `rule` takes the place of the one-session `judge`.
     """
-    every = 1
+    every, spent, cost, retunings = 1, 0, 1, list(_RETUNINGS)
     draws = sampler.extend(_FIRST_DRAWS, every)
     while True:
         oriented = orient(draws, specification, guide)
         verdict = rule(oriented) if rule else judge(oriented, specification)
-        iterations = len(draws) * every
+        iterations = spent + len(draws) * every * cost
         if not verdict.problems or iterations >= cap:
             return Sampled(oriented, verdict, iterations)
         tell(f"after {iterations:,} iterations {verdict.problems[0]}")
+        if retunings and retunings[0].is_due(iterations - spent, verdict.ess):
+            del retunings[0]
+            if dearer := sampler.retune(draws):
+                every, spent, cost = 1, iterations, dearer
+                draws = sampler.extend(_FIRST_DRAWS, every)
+                continue
         if len(draws) * 1.5 > _MOST_HELD:
             draws, every = draws.take(slice(1, None, 2)), 2 * every
         # A multiple of 4, so that both halving and splitting come out even.

@@ -15,18 +15,19 @@ import polars as pl
 from nonsep.engines.interface import Spread
 from nonsep.messages import log
 from nonsep.model.compiled import Floats
-from nonsep.runs.chaining import inherit
+from nonsep.runs.chaining import Inheritance, inherit
 from nonsep.runs.dynamic import DynamicJob
 from nonsep.runs.joint import careers_of
 from nonsep.runs.nominate import MOST_ROUNDS, NominateJob
 from nonsep.runs.point import PointJob
 from nonsep.runs.preparation import Prepared
 from nonsep.runs.progress import Tracker
+from nonsep.runs.provenance import REVISIONS
 from nonsep.runs.results import Result
 from nonsep.runs.run import Slot
 from nonsep.runs.sampling import default_cap
 from nonsep.runs.session import Job
-from nonsep.runs.settings import JOINT_MODELS, NOMINATE_MODELS, STATIC_MODELS, Settings
+from nonsep.runs.settings import JOINT_MODELS, NOMINATE_MODELS, Settings
 from nonsep.runs.store import Store
 from nonsep.runs.workers import Workers
 
@@ -35,10 +36,10 @@ AnyJob = Job | DynamicJob | NominateJob
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """One fit of a run. Its `key` covers its data, its settings and its predecessor's key."""
+    """One fit of a run. Its `key` covers its data, settings, revision and predecessor's key."""
 
     job: AnyJob
-    before: "Step | None"
+    before: Step | None
     key: str
 
     @property
@@ -75,6 +76,7 @@ def plan(
         content: list[object] = [
             *(each.digest for each in some),
             model,
+            REVISIONS[model],
             chosen,
             before and before.key,
         ]
@@ -84,7 +86,7 @@ def plan(
             )
         key = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
         if model in NOMINATE_MODELS:
-            return Step(NominateJob(some, model, settings, cap or MOST_ROUNDS), None, key)
+            return Step(NominateJob(some, model, settings, cap or MOST_ROUNDS), before, key)
         most = cap or default_cap(sum(each.session.votes.size for each in some), settings.engine)
         if model == "dynamic":
             return Step(DynamicJob(some, model, settings, most), None, key)
@@ -96,9 +98,11 @@ def plan(
     latest: dict[str, Step] = {}
     for prepared, model in product(sessions, models):
         if model not in JOINT_MODELS:
-            steps.append(step((prepared,), model, latest.get(model)))
-            if settings.chain and model in STATIC_MODELS:
-                latest[model] = steps[-1]
+            # Unchained, a fit needs the one before only to point the axes that have no poles.
+            free = model in NOMINATE_MODELS or not np.ptp(prepared.sides, axis=0).all()
+            before = latest.get(model) if settings.chain or free else None
+            steps.append(step((prepared,), model, before))
+            latest[model] = steps[-1]
     return steps
 
 
@@ -115,14 +119,20 @@ def outstanding(steps: list[Step], store: Store) -> list[Step]:
     ]
 
 
-def _job(step: Step, store: Store) -> AnyJob:
-    """The step's job, with what its stored predecessor hands on."""
+def _inheritance(step: Step, before: Step, store: Store) -> Inheritance:
+    """What a stored fit hands on to the next."""
+    [earlier], [later], [slot] = before.job.sessions, step.job.sessions, before.slots
+    means = store.rows("ideal_points", slot)["mean"].to_numpy().reshape(earlier.sides.shape)
+    return inherit(earlier, means, np.array(store.fits()[slot]["anchored"]), later)
+
+
+def _job(step: Step, store: Store) -> AnyJob | None:
+    """The step's job, or None while it waits for its predecessor to converge."""
     if step.before is None or not isinstance(step.job, Job):
         return step.job
-    [earlier], [slot] = step.before.job.sessions, step.before.slots
-    means = store.rows("ideal_points", slot)["mean"].to_numpy().reshape(earlier.sides.shape)
-    anchored = np.array(store.fits()[slot]["anchored"])
-    return replace(step.job, inheritance=inherit(earlier, means, anchored, step.job.prepared))
+    if not store.fits().get(step.before.slots[0], {}).get("converged"):
+        return None
+    return replace(step.job, inheritance=_inheritance(step, step.before, store))
 
 
 def _timed(job: AnyJob, spread: Spread, tell: Callable[[str], None]) -> list[Result]:
@@ -135,24 +145,33 @@ def _timed(job: AnyJob, spread: Spread, tell: Callable[[str], None]) -> list[Res
     return results
 
 
+def _store(step: Step, results: list[Result], store: Store, name: str) -> None:
+    if step.before and isinstance(step.job, NominateJob):
+        guide = _inheritance(step, step.before, store).positions
+        results = [step.job.following(result, guide) for result in results]
+    store.add(step.key, dict(zip(step.slots, results, strict=True)))
+    row = store.fits()[step.slots[0]]
+    outcome = "converged" if row["converged"] else "had not converged"
+    log.info("%s: %s after %s iterations.", name, outcome, f"{row['iterations']:,}")
+
+
 def execute(due: list[Step], store: Store, pool: Workers, tracker: Tracker, unit: str) -> None:
-    """Run each step once its predecessor has converged. Only this thread writes."""
+    """Run each step as soon as it can be, and store it after its predecessor.
+
+    Only this thread writes.
+    """
     waiting = list(due)
-    running: dict[Future[list[Result]], Step] = {}
+    started: dict[Step, Future[list[Result]]] = {}
     while True:
-        converged = {slot for slot, row in store.fits().items() if row["converged"]}
-        for step in [s for s in waiting if s.before is None or s.before.slots[0] in converged]:
+        for step in list(waiting):
+            if step.before in waiting or (job := _job(step, store)) is None:
+                continue
             waiting.remove(step)
             tell = partial(tracker.tell, step.name(unit))
-            running[pool.lead(partial(_timed, _job(step, store), pool.spread, tell))] = step
-        if not running:
+            started[step] = pool.lead(partial(_timed, job, pool.spread, tell))
+        if not (next_up := {f: step for step, f in started.items() if step.before not in started}):
             return
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            step = running.pop(future)
-            store.add(step.key, dict(zip(step.slots, future.result(), strict=True)))
-            row = store.fits()[step.slots[0]]
-            outcome = "converged" if row["converged"] else "had not converged"
-            log.info(
-                "%s: %s after %s iterations.", step.name(unit), outcome, f"{row['iterations']:,}"
-            )
+        for future in wait(next_up, return_when=FIRST_COMPLETED).done:
+            del started[step := next_up[future]]
+            _store(step, future.result(), store, step.name(unit))
             tracker.finish(step.name(unit))

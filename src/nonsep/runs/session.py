@@ -7,7 +7,7 @@ from nonsep.engines.interface import Engine, Spread, one_by_one
 from nonsep.engines.native.sampler import native_sampler
 from nonsep.model.compiled import Floats
 from nonsep.model.convergence import CHAINS
-from nonsep.model.orientation import anchored
+from nonsep.model.orientation import anchored, voted_on
 from nonsep.model.specification import Specification, specify
 from nonsep.runs.chaining import Inheritance
 from nonsep.runs.posterior import tabulate
@@ -49,10 +49,11 @@ class Job:
 
     @property
     def specification(self) -> Specification:
+        chained = self.settings.chain
         return specify(
             self.prepared.sides,
             separable=self.model == "separable",
-            residuals=self.inheritance.residuals if self.inheritance else None,
+            residuals=self.inheritance.residuals if self.inheritance and chained else None,
             covariates=self.prepared.covariates,
             priors=self.settings.priors,
         )
@@ -74,4 +75,5 @@ class Job:
         sampled, specification = self.sample(spread, tell), self.specification
         before = self.inheritance.anchored if self.inheritance else None
         anchors = anchored(sampled.oriented, specification, before)
-        return [tabulate(self.prepared.session, specification, sampled, anchors)]
+        seen = voted_on(sampled.oriented.restated)
+        return [tabulate(self.prepared.session, specification, sampled, anchors, seen)]

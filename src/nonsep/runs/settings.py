@@ -25,7 +25,6 @@ MODELS = (*STATIC_MODELS, "dynamic", *NOMINATE_MODELS)
 ENGINES = ("native", "stan", "map")
 _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
     "chain": (bool, "True or False"),
-    "shared_a": (bool, "True or False"),
     "omega": ((Real, NoneType), "a number, such as 0.1"),
     "minority": (Real, "a share, such as 0.025"),
     "priors": ((Priors, Mapping), "a mapping, such as {'pole': 2.5}"),
@@ -52,7 +51,6 @@ class Settings:
     trend: int = 0
     bootstrap: int = 0
     omega: float | None = None
-    shared_a: bool = False
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
@@ -96,7 +94,6 @@ class Settings:
             min_votes=whole_number("min_votes", given["min_votes"], 0),
             priors=priors if isinstance(priors, Priors) else Priors.of(priors),
             omega=omega and float(omega),
-            shared_a=given["shared_a"],
             trend=trend,
             bootstrap=whole_number("bootstrap", given["bootstrap"], 2 if given["bootstrap"] else 0),
         )

@@ -3,9 +3,9 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
-from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,24 @@ from typing import Any
 import polars as pl
 
 from nonsep.data.containers import Panel, Session
-from nonsep.files import parquet_bytes, write_bytes, writing_in
+from nonsep.files import (
+    claim,
+    is_ours,
+    parquet_bytes,
+    remove,
+    require_free,
+    temporary_beside,
+    write_files,
+    writing_in,
+)
 from nonsep.messages import log
-from nonsep.runs.folders import CONTENTS
+from nonsep.runs.provenance import REVISIONS, in_words, versions
 from nonsep.runs.results import Result
 from nonsep.runs.run import (
     FORMAT,
     KEYS,
     TABLES,
+    VOTE_TABLES,
     Run,
     Slot,
     draws_file,
@@ -29,8 +39,6 @@ from nonsep.runs.run import (
     open_run,
 )
 from nonsep.runs.settings import Settings
-
-_PACKAGES = ("nonsep", "numba", "numpy", "scipy", "polars")
 
 
 class Store:
@@ -43,6 +51,21 @@ class Store:
         self._order = pl.DataFrame()
         if self.held and self.held.started:
             self._tables = {name: self.held.table(name) for name in TABLES}
+        claim(self._records())
+
+    def _records(self) -> list[Path]:
+        """The files of the run that was found here, but for its draws."""
+        if self.held is None:
+            return []
+        sessions = self.held.manifest["sessions"]
+        votes = (f"{entry['folder']}/{name}" for entry in sessions for name in VOTE_TABLES)
+        tables = (self.path / f"{name}.parquet" for name in (*self._tables, *votes))
+        return [self.path / "run.json", *tables]
+
+    def _draws(self, slots: Iterable[Slot]) -> list[Path]:
+        """Of those finished fits that have any."""
+        fits = self.fits()
+        return [self.path / draws_file(*s) for s in slots if fits[s]["least_ess"] is not None]
 
     def fits(self) -> dict[Slot, dict[str, Any]]:
         """Each finished fit's row of the `fit` table."""
@@ -53,9 +76,15 @@ class Store:
         return self._tables[name].filter(session=slot[0], model=slot[1])
 
     def plan(self, panel: Panel, settings: Settings, keys: Mapping[Slot, str]) -> None:
-        """Record what the run is to hold, and set aside the fits that have other `keys`."""
-        self._order = pl.DataFrame(list(keys), KEYS, orient="row")
-        if stale := [slot for slot, row in self.fits().items() if row["key"] != keys.get(slot)]:
+        """Record what the run is to hold, and set aside the fits that cannot stay in it.
+
+        Those are the ones with other `keys`, or whose draws are not as they were written.
+        """
+        self._order, fits = pl.DataFrame(list(keys), KEYS, orient="row"), self.fits()
+        require_free(self.path / draws_file(*slot) for slot in keys if slot not in fits)
+        require_free(self.path / f"{name}.parquet" for name in TABLES)
+        stale = {slot: why for slot in fits if (why := self._fault(slot, keys.get(slot)))}
+        if stale:
             self._set_aside(stale)
         if self.fits():
             self._rename(panel)
@@ -66,12 +95,21 @@ class Store:
             "settings": asdict(settings),
             "models": list(dict.fromkeys(model for _, model in keys)),
             "sessions": sessions,
-            "versions": {package: version(package) for package in _PACKAGES},
+            "versions": self.held.manifest["versions"] if self.held and self.fits() else versions(),
         }
-        write_bytes(self.path / "run.json", json.dumps(manifest, indent=1).encode())
+        write_files({self.path / "run.json": json.dumps(manifest, indent=1).encode()})
         used = {self.path / entry["folder"] for entry in sessions}
-        for folder in set((self.path / "votes").glob("*/")) - used:
-            shutil.rmtree(folder)
+        files = [file for name in VOTE_TABLES for file in self.path.glob(f"votes/*/{name}.parquet")]
+        remove(file for file in files if file.parent not in used)
+
+    def _fault(self, slot: Slot, key: str | None) -> str | None:
+        """Why a finished fit must be made again, if it must."""
+        row = self.fits()[slot]
+        if row["revision"] != REVISIONS[slot[1]]:
+            return "were made by another revision of their model"
+        if row["key"] != key:
+            return "no longer match their votes or the sessions before them"
+        return None if all(map(is_ours, self._draws([slot]))) else "have lost or damaged draws"
 
     def add(self, key: str, results: Mapping[Slot, Result]) -> None:
         """Store a fit, of one session or several, in place of any that did not converge."""
@@ -79,16 +117,21 @@ class Store:
             self._drop(replaced)
         for slot, result in results.items():
             if result.posterior is not None:
-                write_bytes(self.path / draws_file(*slot), result.posterior.netcdf())
+                write_files({self.path / draws_file(*slot): result.posterior.netcdf()})
         for name in TABLES:
             parts = [labelled(slot, result.tables[name]) for slot, result in results.items()]
             rows = pl.concat(parts, how="diagonal_relaxed")
-            rows = rows.with_columns(key=pl.lit(key)) if name == "fit" else rows
+            if name == "fit":
+                rows = rows.with_columns(
+                    key=pl.lit(key),
+                    revision=pl.col("model").replace_strict(REVISIONS, return_dtype=pl.Int64),
+                    versions=pl.lit(in_words(versions())),
+                )
             both = pl.concat([self._tables.get(name, rows.clear()), rows], how="diagonal_relaxed")
             self._write(name, self._order.join(both, KEYS, maintain_order="left_right"))
 
     def _write(self, name: str, table: pl.DataFrame) -> None:
-        write_bytes(self.path / f"{name}.parquet", parquet_bytes(table))
+        write_files({self.path / f"{name}.parquet": parquet_bytes(table)})
         self._tables[name] = table
 
     def _rename(self, panel: Panel) -> None:
@@ -107,46 +150,33 @@ class Store:
             self._write("ideal_points", renamed)
 
     def _drop(self, slots: list[Slot]) -> None:
-        dropped = pl.DataFrame(slots, KEYS, orient="row")
+        dropped, draws = pl.DataFrame(slots, KEYS, orient="row"), self._draws(slots)
+        claim(draws)
         for name in reversed(TABLES):
             self._write(name, self._tables[name].join(dropped, KEYS, "anti", maintain_order="left"))
-        for slot in slots:
-            (self.path / draws_file(*slot)).unlink(missing_ok=True)
+        remove(draws)
 
-    def _set_aside(self, stale: list[Slot]) -> None:
+    def _set_aside(self, stale: Mapping[Slot, str]) -> None:
         """Copy the run into `earlier/`, but for the draws that still stand, then drop `stale`."""
         target = next(p for n in count(1) if not (p := self.path / "earlier" / str(n)).exists())
-        standing = [Path(draws_file(*slot)).name for slot in self.fits().keys() - stale]
-        partial = target.with_name(".partial")
+        partial = temporary_beside(target)
+        for file in filter(Path.exists, [*self._records(), *self._draws(stale)]):
+            with writing_in((copy := partial / file.relative_to(self.path)).parent):
+                shutil.copyfile(file, copy)
         with writing_in(target.parent):
-            shutil.rmtree(partial, ignore_errors=True)
-            others = [each.name for each in self.path.iterdir() if each.name not in CONTENTS]
-            shutil.copytree(
-                self.path,
-                partial,
-                ignore=lambda folder, _: others if Path(folder) == self.path else standing,
-            )
             partial.rename(target)
-        self._drop(stale)
-        log.warning(
-            "%d fits no longer match their votes or the sessions before them, and are fitted "
-            "again. The run as it was is kept in %s.",
-            len(stale),
-            target,
-        )
+        self._drop(list(stale))
+        for reason, number in Counter(stale.values()).items():
+            log.warning("%d of the run's fits %s, and are made again.", number, reason)
+        log.warning("The run as it was is kept in %s.", target)
 
     def _write_votes(self, session: Session) -> dict[str, Any]:
         """Store a session under a name that its content decides, and describe it."""
-        files = {
-            "members": parquet_bytes(session.members),
-            "roll_calls": parquet_bytes(session.roll_calls),
-            "votes": parquet_bytes(pl.DataFrame({"votes": session.votes})),
-        }
+        tables = session.members, session.roll_calls, pl.DataFrame({"votes": session.votes})
+        files = dict(zip(VOTE_TABLES, map(parquet_bytes, tables), strict=True))
         digest = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
         folder = f"votes/{file_name(session.label, digest)}"
-        for name, content in files.items():
-            if not (file := self.path / folder / f"{name}.parquet").exists():
-                write_bytes(file, content)
+        write_files({self.path / folder / f"{name}.parquet": each for name, each in files.items()})
         return {
             "label": session.label,
             "folder": folder,

@@ -34,7 +34,8 @@ class Update:
 
 
 def _latest_earlier(path: Path) -> Run | None:
-    numbers = [int(each.name) for each in path.glob("earlier/*") if each.name.isdigit()]
+    folders = (each.parent.name for each in path.glob("earlier/*/fit.parquet"))
+    numbers = [int(name) for name in folders if name.isdigit()]
     return open_run(path / "earlier" / str(max(numbers))) if numbers else None
 
 

@@ -10,7 +10,6 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from nonsep.arguments import whole_number
-from nonsep.engines.interface import Result, Task
 from nonsep.engines.native.stripes import lend
 from nonsep.errors import NonsepError
 from nonsep.model.convergence import CHAINS
@@ -29,10 +28,12 @@ class Workers:
     leads: Executor
     count: int
 
-    def spread(self, work: Callable[[Task], Result], tasks: Iterable[Task], /) -> list[Result]:
+    def spread[Task, Result](
+        self, work: Callable[[Task], Result], tasks: Iterable[Task], /
+    ) -> list[Result]:
         return list(self.hands.map(work, tasks))
 
-    def lead(self, work: Callable[[], Result]) -> Future[Result]:
+    def lead[Result](self, work: Callable[[], Result]) -> Future[Result]:
         return self.leads.submit(work)
 
 

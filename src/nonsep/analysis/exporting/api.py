@@ -8,7 +8,7 @@ from nonsep.analysis.cautions import cautions
 from nonsep.analysis.exporting.formats import as_csv, as_stata
 from nonsep.analysis.exporting.tables import estimates, joint_draws
 from nonsep.arguments import Names, choose, whole_number
-from nonsep.files import write_bytes
+from nonsep.files import write_files
 from nonsep.runs.run import Run, file_name
 
 _KINDS = ("csv", "dta", "rds")
@@ -44,8 +44,5 @@ def export(
         out: The folder. By default, `export` in the run.
     """
     folder = Path(out or run.path / "export").expanduser()
-    written = []
-    for name, content in _files(run, choose("format", to, _KINDS), draws):
-        write_bytes(folder / name, content)
-        written.append(folder / name)
-    return written
+    files = _files(run, choose("format", to, _KINDS), draws)
+    return write_files({folder / name: content for name, content in files})

@@ -14,8 +14,13 @@ from scipy import stats
 from nonsep.analysis.validation.truths import draw_dynamic, draw_from_prior
 from nonsep.data.containers import Votes
 from nonsep.engines.dynamic.sampler import dynamic_sampler
-from nonsep.engines.interface import Sampler
-from nonsep.engines.native.sampler import native_sampler
+from nonsep.engines.interface import Engine, Sampler, Spread, one_by_one
+from nonsep.engines.mode import find_mode
+from nonsep.engines.native.chain import Chain
+from nonsep.engines.native.sampler import Chains, native_sampler
+from nonsep.engines.native.state import target_of
+from nonsep.engines.native.umbrella import Umbrella
+from nonsep.engines.native.warmup import warm_up
 from nonsep.model.careers import Careers
 from nonsep.model.compiled import Floats
 from nonsep.model.diagnostics import summarise
@@ -93,12 +98,35 @@ def _votes(rng: np.random.Generator, truth: Draws) -> Votes:
     return draw_votes(rng, truth.positions[0, 0], truth.items[0, 0], absence=0.1)
 
 
+def tilted_chain(votes: Votes, spec: Specification, seed: np.random.SeedSequence) -> Chain:
+    """A chain under an umbrella that favours positions unlike those that it warmed up at."""
+    rng, mode = np.random.default_rng(seed), find_mode(votes, spec.dims)
+    chain = warm_up(target_of(votes, spec), spec, mode, rng)
+    reference = chain.metric.reference[:-1]
+    # The coordinate is then the mean R² of the reference on θ.
+    knots = np.linspace(0, 1, 5)
+    umbrella = Umbrella(reference, reference / reference.size, knots, np.array([2, 2, 2, 1.5, 0]))
+    return replace(chain, target=chain.target._replace(umbrella=umbrella))
+
+
+def tilted_sampler(
+    votes: Votes,
+    spec: Specification,
+    seeds: list[np.random.SeedSequence],
+    spread: Spread,
+    _: Floats | None,
+) -> Sampler:
+    """An engine that always has an umbrella, which small legislatures would seldom call for."""
+    return Chains([tilted_chain(votes, spec, seed) for seed in seeds], votes.size, spread)
+
+
 def ranks(
     specification: Specification,
     roll_calls: int,
     gaps: Sequence[int],
     seed: int,
     truth_from: Specification | None = None,
+    engine: Engine = native_sampler,
 ) -> dict[str, float]:
     """The ranks of one simulated truth among the draws, spread over (0, 1).
 
@@ -108,7 +136,7 @@ def ranks(
     rng = np.random.default_rng([seed, 0])
     truth = draw_from_prior(rng, truth_from or specification, roll_calls)
     votes = _votes(rng, truth)
-    sampler = native_sampler(votes, specification, [np.random.SeedSequence([seed, 1])])
+    sampler = engine(votes, specification, [np.random.SeedSequence([seed, 1])], one_by_one, None)
     return _ranks(rng, sampler, lambda draws: _watched(draws, votes, specification), truth, gaps)
 
 

@@ -43,22 +43,11 @@ def in_ball(rng: np.random.Generator, count: int, dims: int) -> Floats:
 
 def draw_dynamic(rng: np.random.Generator, model: Dynamics) -> JointDraws:
     """One draw of every parameter of the dynamic model."""
-    counts = [votes.shape[1] for votes in model.careers.votes]
-    sizes = [sum(counts)] if model.shared else counts
-    parts = [draw_from_prior(rng, model.pooled, size) for size in sizes]
-    positions, dims = parts[0].positions[0, 0], model.pooled.dims
+    roll_calls = sum(votes.shape[1] for votes in model.careers.votes)
+    pooled = draw_from_prior(rng, model.pooled, roll_calls)
+    positions, dims = pooled.positions[0, 0], model.pooled.dims
     omega = np.full(dims, model.omega) if model.omega else np.abs(rng.standard_normal(dims))
     for seat in np.flatnonzero(model.previous >= 0):
         step = np.sqrt(model.gaps[seat]) * omega * rng.standard_normal(dims)
         positions[seat] = positions[model.previous[seat]] + step
-    covariances = np.stack(
-        [part.covariance for part in parts] * (len(counts) // len(parts)), axis=2
-    )
-    return JointDraws(
-        parts[0].positions,
-        np.concatenate([part.items for part in parts], axis=2),
-        covariances.mean(axis=2),
-        parts[0].coefficients,
-        covariances,
-        omega[None, None],
-    )
+    return JointDraws(**vars(pooled), omega=omega[None, None])

@@ -34,14 +34,14 @@ class Chain:
 
     def run(self, draws: int, every: int = 1, rate: float = 0.0) -> JointDraws:
         """As the one-session chain's `run`."""
-        positions, items, covariances, coefficients, omega = self.state
+        positions, items, covariance, coefficients, omega = self.state
         kept: tuple[Any, ...] = (
             np.empty((draws, len(omega), positions.shape[1]), np.float32),
             np.empty((draws, *items.shape), np.float32),
-            *(np.empty((draws, *each.shape)) for each in (covariances, coefficients, omega)),
+            *(np.empty((draws, *each.shape)) for each in (covariance, coefficients, omega)),
         )
         _iterate(self.rng, self.target, self.state, self.metric, self.tuning, every, rate, *kept)
-        parts = kept[0].mT, kept[1].mT, kept[2].mean(axis=1), kept[3], kept[2], kept[4]
+        parts = kept[0].mT, kept[1].mT, *kept[2:]
         return JointDraws(*(each[None] for each in parts))
 
 
@@ -79,7 +79,6 @@ def _iterate(
         paste(positions[draw], state.positions)
         paste(items[draw], state.items)
         paste(coefficients[draw], state.coefficients)
-        for t in range(len(state.covariances)):
-            paste(covariances[draw, t], state.covariances[t])
+        paste(covariances[draw], state.covariance)
         for d in range(len(state.omega)):
             omega[draw, d] = state.omega[d]

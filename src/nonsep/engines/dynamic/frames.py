@@ -23,7 +23,7 @@ from nonsep.engines.native.layers import (
 )
 from nonsep.engines.native.metropolis import accept, jump, retuned
 from nonsep.engines.native.salience import log_prior, redraw_covariance
-from nonsep.engines.small import inverse, paste, product, transposed
+from nonsep.engines.small import cross, inverse, paste, product, transposed
 from nonsep.model.compiled import Floats, Integers, helper
 from nonsep.model.dynamic import Dynamics
 from nonsep.model.specification import INTERCEPT, POLE
@@ -55,11 +55,11 @@ def _roll_calls(target: Target, t: int) -> int:
 
 @helper
 def _log_items(target: Target, point: Floats, t: int) -> float:
-    """The log prior of a session's b, α and Σ. A shared Σ counts once among all the sessions."""
+    """The log prior of a session's b and α, and its share of Σ's."""
     dims, values, vectors = point.shape[1] - 1, point[VALUES], point[VECTORS]
     paste(values, point[COVARIANCE])
     result = log_prior(values, vectors, dims, target.separable, target.salience_scale)
-    result /= len(target.starts) - 1 if target.shared else 1
+    result /= len(target.starts) - 1
     twice = point[SQUARES, dims, dims] / target.difficulty_scale**2
     for k in range(dims):
         twice += _roll_calls(target, t) * math.log(values[k, k])
@@ -67,25 +67,6 @@ def _log_items(target: Target, point: Floats, t: int) -> float:
             for e in range(dims):
                 twice += vectors[d, k] * point[SQUARES, d, e] * vectors[e, k] / values[k, k]
     return float(result - twice / 2)
-
-
-@helper
-def _redraw_covariances(rng: np.random.Generator, target: Target, points: Floats) -> None:
-    count, dims = len(points), points.shape[2] - 1
-    group = count if target.shared else 1
-    for first in range(0, count, group):
-        squares, covariance, roll_calls = np.zeros((dims, dims)), np.empty((dims, dims)), 0
-        for t in range(first, first + group):
-            roll_calls += _roll_calls(target, t)
-            for d in range(dims):
-                for e in range(dims):
-                    squares[d, e] += points[t, SQUARES, d, e]
-        paste(covariance, points[first, COVARIANCE])
-        redraw_covariance(
-            rng, covariance, squares, roll_calls, target.separable, target.salience_scale
-        )
-        for t in range(first, first + group):
-            paste(points[t, COVARIANCE], covariance)
 
 
 @helper
@@ -114,15 +95,13 @@ def _propose(target: Target, state: State, points: Floats, step: Integers, size:
             factor * state.positions[d, seat] + shear * state.positions[e, seat]
         )
     exponent = len(seats) + (_follow(target, state, d, e, factor, shear) if whole else 0)
-    # Σ follows the map, unless that would make it less separable or less shared.
-    follows = (whole or not target.shared) and not (
-        kind == _SHEAR and (target.separable or e == dims)
-    )
+    # Σ follows a map of all the sessions, unless that would make it less separable.
+    follows = whole and not (kind == _SHEAR and (target.separable or e == dims))
     for t in range(first, last):
         compose(points[t], d, e, (factor, shear, 0.0, 1.0), DEVIATES if follows else COVARIANCE)
         exponent -= _roll_calls(target, t)
-        if follows and (t == 0 or not target.shared):
-            exponent -= 2 if target.separable else dims + 1
+    if follows:
+        exponent -= 2 if target.separable else dims + 1
     return float(exponent * size * (kind == _STRETCH))
 
 
@@ -135,14 +114,17 @@ def frame_move(
     widths: Floats,
     rate: float,
 ) -> None:
-    """Draw each Σ afresh, and then take each of the `steps` once."""
-    count, dims = len(state.covariances), len(state.omega)
+    """Draw Σ afresh, and then take each of the `steps` once."""
+    count, dims = len(target.starts) - 1, len(state.omega)
+    squares, roll_calls = cross(state.items[:-1], state.items[:-1]), state.items.shape[1]
+    redraw_covariance(
+        rng, state.covariance, squares, roll_calls, target.separable, target.salience_scale
+    )
     points = np.empty((count, VECTORS + 1, dims + 1, dims + 1))
     flat = points.reshape((count, points.size // count))
     for t in range(count):
-        own = layers_of(part(target, state.items, ROLL_CALL, t), state.covariances[t])
+        own = layers_of(part(target, state.items, ROLL_CALL, t), state.covariance)
         paste(flat[t : t + 1], own.reshape((1, own.size)))
-    _redraw_covariances(rng, target, points)
     walks, items, moved = np.empty(dims), np.empty(count), np.empty(count)
     for d in range(dims):
         walks[d] = log_walk(target, state, d)
@@ -181,4 +163,4 @@ def frame_move(
             t,
             product(back, part(target, state.items, ROLL_CALL, t)),
         )
-        paste(state.covariances[t], points[t, COVARIANCE])
+    paste(state.covariance, points[0, COVARIANCE])

@@ -33,7 +33,7 @@ class Metric(NamedTuple):
 
 
 class _Session(NamedTuple):
-    """A session's roll calls on the `axes` of its Σ, and room for its members on the same."""
+    """A session's roll calls on the `axes` of Σ, and room for its members on the same."""
 
     items: Blocks
     axes: Floats
@@ -46,7 +46,7 @@ def _enter(
     rng: np.random.Generator, target: Target, state: State, metric: Metric, t: int
 ) -> _Session:
     dims = len(state.omega)
-    variances, axes = state.covariances[t].copy(), identity(dims + 1)
+    variances, axes = state.covariance.copy(), identity(dims + 1)
     diagonalise(variances, axes, dims)
     precision = np.full(dims + 1, 1 / target.difficulty_scale**2)
     for d in range(dims):
@@ -117,7 +117,7 @@ def hamiltonian_move(
     steps: int,
 ) -> tuple[float, float]:
     """Run one path. Returns the new log-likelihood, and the probability of acceptance."""
-    dims, count = len(state.omega), len(state.covariances)
+    dims, count = len(state.omega), len(target.starts) - 1
     trial = State(state.positions.copy(), state.items.copy(), state[2], state[3], state[4])
     sessions = [_enter(rng, target, state, metric, t) for t in range(count)]
     factor = mass_factor(target, state, metric.members)

@@ -10,7 +10,7 @@ from nonsep.engines.dynamic.chain import Chain, Tuning
 from nonsep.engines.dynamic.frames import frame_steps
 from nonsep.engines.dynamic.hamiltonian import Metric
 from nonsep.engines.dynamic.state import State, target_of
-from nonsep.engines.interface import Spread, one_by_one
+from nonsep.engines.interface import Sampler, Spread, one_by_one
 from nonsep.engines.mode import Mode, items_at, whitened
 from nonsep.engines.native import state as static
 from nonsep.engines.native.paths import FIRST_STEP
@@ -42,8 +42,7 @@ def _first_state(rng: np.random.Generator, model: Dynamics, mode: Mode) -> State
     omega = np.full(together.dims, model.omega or _FIRST_OMEGA)
     positions = np.ascontiguousarray(found.positions[:, model.careers.owners])
     positions[:-1] += min(omega[0], _FIRST_OMEGA) / 2 * rng.standard_normal(positions[:-1].shape)
-    covariances = np.tile(found.covariance, (len(model.times), 1, 1))
-    return State(positions, found.items, covariances, found.coefficients, omega)
+    return State(positions, found.items, found.covariance, found.coefficients, omega)
 
 
 def _measure(model: Dynamics, positions: Floats, items: Floats) -> Metric:
@@ -72,7 +71,7 @@ def _warm_up(model: Dynamics, mode: Mode, rng: np.random.Generator) -> Chain:
 
 def dynamic_sampler(
     model: Dynamics, seeds: list[np.random.SeedSequence], spread: Spread = one_by_one
-) -> Chains:
+) -> Sampler:
     """One warmed-up chain for each of the `seeds`."""
     [mode] = spread(_still, [model])
     chains = spread(partial(_warm_up, model, mode), map(np.random.default_rng, seeds))

@@ -30,7 +30,6 @@ class Target(NamedTuple):
     design: Floats
     scales: Floats
     separable: bool
-    shared: bool
     fixed_omega: bool
     salience_scale: float
     difficulty_scale: float
@@ -42,14 +41,14 @@ class State(NamedTuple):
     Attributes:
         positions: (D + 1, M), θ and then a row of ones.
         items: (D + 1, all roll calls), b and then α.
-        covariances: (T, D, D), each session's Σ. If A is shared, they are equal.
+        covariance: (D, D), Σ.
         coefficients: (D, P).
         omega: (D,).
     """
 
     positions: Floats
     items: Floats
-    covariances: Floats
+    covariance: Floats
     coefficients: Floats
     omega: Floats
 
@@ -66,7 +65,6 @@ def target_of(model: Dynamics) -> Target:
         spec.design,
         spec.scales,
         spec.separable,
-        model.shared,
         model.omega is not None,
         spec.priors.salience,
         spec.priors.difficulty,
@@ -107,7 +105,7 @@ def padded_part(target: Target, matrix: Floats, kind: int, t: int) -> Singles:
 @helper
 def joint_likelihood(target: Target, state: State) -> float:
     result = 0.0
-    for t in range(len(state.covariances)):
+    for t in range(len(target.starts) - 1):
         positions = padded_part(target, state.positions[:-1], SEAT, t)
         items = padded_part(target, state.items, ROLL_CALL, t)
         result += log_likelihood(votes_in(target, t), positions, items)

@@ -8,13 +8,14 @@ import numpy as np
 from nonsep.engines.native.frame import frame_move, shift
 from nonsep.engines.native.hamiltonian import Metric, hamiltonian_move
 from nonsep.engines.native.interweave import loose_move
+from nonsep.engines.native.metropolis import accept
 from nonsep.engines.native.paths import next_path, retuned_step
 from nonsep.engines.native.salience import redraw_covariance
-from nonsep.engines.native.state import State, Target, padded
+from nonsep.engines.native.state import State, Target, lifted_likelihood, padded
 from nonsep.engines.native.stripes import lent
+from nonsep.engines.native.umbrella import lift
 from nonsep.engines.small import cross, paste
 from nonsep.model.compiled import Floats, Integers, Singles, kernel
-from nonsep.model.probit import log_likelihood
 from nonsep.model.specification import Draws
 
 
@@ -23,12 +24,14 @@ class Tuning(NamedTuple):
 
     Attributes:
         step: The size of a Hamiltonian step, as an array of one.
+        reach: By how many times each path is lengthened.
         frame_steps, frame_widths: The inner steps of the frame move, and their widths.
         sweeps: How often the frame move goes through its steps.
         loose_steps, loose_widths: The non-centred steps, if any are needed.
     """
 
     step: Floats
+    reach: int
     frame_steps: Integers
     frame_widths: Floats
     sweeps: int
@@ -47,7 +50,8 @@ class Chain:
     def run(self, draws: int, every: int = 1, rate: float = 0.0) -> Draws:
         """Make `draws` × `every` iterations and keep the last of each `every`.
 
-        A `rate` above 0 adapts the tuning, and is for warm-up alone.
+        Under an umbrella, only some iterations count. A `rate` above 0 adapts the tuning and counts
+        them all, and is for warm-up alone.
         """
         positions, items, covariance, coefficients = self.state
         kept = (
@@ -87,21 +91,24 @@ def _iterate(
     shared: bool,
     kept: tuple[Singles, Singles, Floats, Floats],
 ) -> None:
-    dims = len(state.covariance)
-    likelihood = log_likelihood(
-        target.votes, padded(state.positions, dims), padded(state.items, dims + 1)
-    )
+    dims, iteration = len(state.covariance), 0
+    positions = padded(state.positions, dims)
+    likelihood = lifted_likelihood(target, positions, padded(state.items, dims + 1))
     for draw in range(len(kept[0])):
-        for iteration in range(draw * every, (draw + 1) * every):
+        counted = 0
+        while counted < every:
             step, steps = next_path(rng, iteration, tuning.step[0])
             likelihood, acceptance = hamiltonian_move(
-                rng, target, state, metric, likelihood, step, steps, shared
+                rng, target, state, metric, likelihood, step, tuning.reach * steps, shared
             )
             tuning.step[0] = retuned_step(tuning.step[0], acceptance, rate)
             likelihood = loose_move(
                 rng, target, state, likelihood, tuning.loose_steps, tuning.loose_widths, 2 * rate
             )
             reframe(rng, target, state, tuning, rate)
+            lifted = lift(target.umbrella, padded(state.positions, dims), positions[:0])
+            counted += rate != 0 or lifted == 0 or accept(rng, -lifted)
+            iteration += 1
         paste(kept[0][draw], state.positions)
         paste(kept[1][draw], state.items)
         paste(kept[2][draw], state.covariance)

@@ -15,8 +15,9 @@ import numpy as np
 
 from nonsep.engines.blocks import Blocks, at_rest, drift, energy, kick, launch, restated
 from nonsep.engines.native.paths import acceptance_of, kick_share
-from nonsep.engines.native.state import State, Target, padded
+from nonsep.engines.native.state import State, Target, lifted_likelihood, padded
 from nonsep.engines.native.stripes import striped_score
+from nonsep.engines.native.umbrella import lift
 from nonsep.engines.small import (
     cross,
     diagonalise,
@@ -27,7 +28,6 @@ from nonsep.engines.small import (
     transposed,
 )
 from nonsep.model.compiled import Floats, Singles, helper, kernel
-from nonsep.model.probit import log_likelihood
 
 # The noise of a sighting, as if added to each member's position.
 _BLUR = 0.5
@@ -158,6 +158,7 @@ def hamiltonian_move(
         striped_score(
             target.votes, members.values, items.values, members.force, items.force, shared
         )
+        lift(target.umbrella, members.values, members.force)
         tethered = _tether(members, metric.reference, sighting)
         if stage == 0:
             before += tethered
@@ -165,7 +166,7 @@ def hamiltonian_move(
             kick(blocks, step * kick_share(stage, steps))
             if stage < 2 * steps:
                 drift(blocks, step / 2)
-    proposed = log_likelihood(target.votes, members.values, items.values)
+    proposed = lifted_likelihood(target, members.values, items.values)
     loss = energy(members) + energy(items) + tethered - proposed - before
 
     acceptance = acceptance_of(loss)

@@ -11,10 +11,9 @@ import numpy as np
 
 from nonsep.engines.native.metropolis import accept, jump, retuned
 from nonsep.engines.native.salience import log_prior
-from nonsep.engines.native.state import State, Target, padded
+from nonsep.engines.native.state import State, Target, lifted_likelihood, padded
 from nonsep.engines.small import cross, identity, paste, product
 from nonsep.model.compiled import Floats, Integers, helper
-from nonsep.model.probit import log_likelihood
 from nonsep.model.specification import INTERCEPT, Specification
 
 # A swing is a swivel through any angle, and a swap one that exchanges two dimensions' shares of
@@ -174,8 +173,8 @@ def loose_move(
         else:
             angle = size if kind == _SWIVEL else math.pi * (rng.random() - 0.5)
             gain = _swivel(target, trial, first, second, angle, kind == _SWAP)
-        proposed = log_likelihood(
-            target.votes, padded(trial.positions, dims), padded(trial.items, dims + 1)
+        proposed = lifted_likelihood(
+            target, padded(trial.positions, dims), padded(trial.items, dims + 1)
         )
         accepted = accept(rng, gain + proposed - likelihood)
         if accepted:

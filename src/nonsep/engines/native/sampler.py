@@ -1,6 +1,5 @@
 """The native engine."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any, Protocol
 
@@ -8,9 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nonsep.data.containers import Votes
-from nonsep.engines.interface import Spread, one_by_one
+from nonsep.engines.interface import Sampler, Spread, one_by_one
 from nonsep.engines.mode import find_mode
+from nonsep.engines.native import chain
 from nonsep.engines.native.state import target_of
+from nonsep.engines.native.valleys import explore
 from nonsep.engines.native.warmup import warm_up
 from nonsep.model.compiled import Floats
 from nonsep.model.specification import Draws, Specification
@@ -23,7 +24,7 @@ class Chain(Protocol):
     def run(self, draws: int, every: int) -> Draws: ...
 
 
-def _advance(chain: Chain, draws: int, every: int) -> tuple[Chain, Draws]:
+def _advance[Each: Chain](chain: Each, draws: int, every: int) -> tuple[Each, Draws]:
     return chain, chain.run(draws, every)
 
 
@@ -32,14 +33,15 @@ def _side_by_side(chains: list[NDArray[Any]]) -> NDArray[Any]:
     return np.concatenate([np.ascontiguousarray(each.mT) for each in chains]).mT
 
 
-class Chains:
+class Chains[Each: Chain]:
     """Warmed-up chains, for a model of so many `cells` of votes."""
 
-    def __init__(self, chains: Sequence[Chain], cells: int, spread: Spread) -> None:
+    def __init__(self, chains: list[Each], cells: int, spread: Spread) -> None:
         self._chains, self._cells, self._spread = chains, cells, spread
+        self._cost = 1
 
     def extend(self, draws: int, every: int = 1) -> Draws:
-        most = max(1, _TASK_SIZE // (self._cells * every))
+        most = max(1, _TASK_SIZE // (self._cells * self._cost * every))
         pieces = []
         for done in range(0, draws, most):
             advance = partial(_advance, draws=min(most, draws - done), every=every)
@@ -49,6 +51,16 @@ class Chains:
             pieces.append(drawn[0].combine(_side_by_side, drawn))
         return pieces[0].joined(pieces)
 
+    def retune(self, draws: Draws) -> int | None:
+        return None
+
+
+class _SessionChains(Chains[chain.Chain]):
+    def retune(self, draws: Draws) -> int:
+        self._chains, cost = explore(self._chains, draws, self._spread)
+        self._cost = cost
+        return cost
+
 
 def native_sampler(
     votes: Votes,
@@ -56,8 +68,8 @@ def native_sampler(
     seeds: list[np.random.SeedSequence],
     spread: Spread = one_by_one,
     guess: Floats | None = None,
-) -> Chains:
+) -> Sampler:
     """One warmed-up chain for each of the `seeds`."""
     [mode] = spread(partial(find_mode, dims=specification.dims, guess=guess), [votes])
     start = partial(warm_up, target_of(votes, specification), specification, mode)
-    return Chains(spread(start, map(np.random.default_rng, seeds)), votes.size, spread)
+    return _SessionChains(spread(start, map(np.random.default_rng, seeds)), votes.size, spread)

@@ -18,6 +18,7 @@ def first_tuning(spec: Specification) -> Tuning:
     steps = frame_steps(spec)
     return Tuning(
         np.array([FIRST_STEP]),
+        1,
         steps,
         np.full(len(steps), 0.2),
         max(1, _FRAME_STEPS // len(steps)),

@@ -5,14 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from nonsep.data.containers import Votes
+from nonsep.engines.native.umbrella import Umbrella, lift, no_umbrella
 from nonsep.model.compiled import Floats, Singles, helper
 from nonsep.model.lanes import WIDTH, aligned_zeros
-from nonsep.model.probit import pad
+from nonsep.model.probit import log_likelihood, pad
 from nonsep.model.specification import Specification
 
 
 class Target(NamedTuple):
-    """The votes, padded, and the fields of a `Specification`."""
+    """The votes, padded, the fields of a `Specification`, and any umbrella."""
 
     votes: Votes
     design: Floats
@@ -20,6 +21,7 @@ class Target(NamedTuple):
     separable: bool
     salience_scale: float
     difficulty_scale: float
+    umbrella: Umbrella
 
 
 class State(NamedTuple):
@@ -46,6 +48,7 @@ def target_of(votes: Votes, specification: Specification) -> Target:
         specification.separable,
         specification.priors.salience,
         specification.priors.difficulty,
+        no_umbrella(),
     )
 
 
@@ -58,3 +61,10 @@ def padded(matrix: Floats, rows: int) -> Singles:
         for k in range(columns):
             result[a, k] = matrix[a, k]
     return result
+
+
+@helper
+def lifted_likelihood(target: Target, positions: Singles, items: Singles) -> float:
+    """The log-likelihood, plus the umbrella's lift."""
+    lifted = lift(target.umbrella, positions, positions[:0])
+    return log_likelihood(target.votes, positions, items) + lifted

@@ -37,12 +37,12 @@ def mean_curvature(
     each = (curvature(votes, pad(positions), pad(items)) for positions, items in points)
     on_members, on_items = zip(*each, strict=True)
     # A roll call that splits the members cleanly is flat but for a wall, and it is the wall that
-    # limits the step. So each draw counts by how sharply it bends.
-    sharpness = np.array(on_items)[:, -1:] + np.float32(1e-6)
+    # limits the step. So each draw counts by the square of how sharply it bends.
+    sharpness = (np.array(on_items)[:, -1:] + np.float32(1e-6)) ** 2
     return np.mean(on_members, axis=0), (on_items * sharpness).sum(axis=0) / sharpness.sum(axis=0)
 
 
-def _measure(target: Target, positions: list[Floats], items: list[Floats]) -> Metric:
+def measure(target: Target, positions: list[Floats], items: list[Floats]) -> Metric:
     """Average the curvature at some (D, N) positions and (D + 1, J) items, in a common frame."""
     members = positions[0].shape[1]
 
@@ -79,10 +79,10 @@ def windows(run: Callable[[int, int, float], Draws]) -> Iterator[tuple[Floats, F
 def warm_up(target: Target, spec: Specification, mode: Mode, rng: np.random.Generator) -> Chain:
     """Start a chain near `mode` and tune it."""
     tuning, state = first_tuning(spec), find_frame(rng, target, spec, mode)
-    metric = _measure(target, [state.positions[:-1]], [state.items])
+    metric = measure(target, [state.positions[:-1]], [state.items])
     chain = Chain(rng, target, state, metric, tuning)
     for positions, items in windows(chain.run):
-        chain.metric = _measure(target, list(positions), list(items))
+        chain.metric = measure(target, list(positions), list(items))
         loose = loose_steps(spec, _weak_directions(chain))
         if len(loose) != len(chain.tuning.loose_steps):
             chain.tuning = tuning._replace(loose_steps=loose, loose_widths=np.full(len(loose), 0.3))

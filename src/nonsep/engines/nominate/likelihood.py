@@ -32,7 +32,7 @@ class Point(NamedTuple):
     items: Floats
     scales: Floats
 
-    def moved(self, by: int, values: Floats) -> "Point":
+    def moved(self, by: int, values: Floats) -> Point:
         return self._replace(**{self._fields[by]: values})
 
 
@@ -84,7 +84,8 @@ class Likelihood:
     def terms(self, point: Point, by: int) -> Terms:
         """The same, with derivatives."""
         size = (self.dims, 2 * self.dims, self.dims + 1)[by]
-        terms = Terms(*map(np.add, self._of_votes(point, by, size), self._penalty(point, by)))
+        parts = self._of_votes(point, by, size), self._penalty(point, by)
+        terms = Terms(*map(np.add, *parts, strict=True))
         if by == SCALES and self.probit:  # w₁ stays 1.
             terms.gradient[:, 0] = terms.curvature[:, 0] = terms.curvature[:, :, 0] = 0
         return terms

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from nonsep.data import cache
 from nonsep.errors import NonsepError
-from nonsep.files import write_bytes, writing_in
+from nonsep.files import writing_in
 from nonsep.messages import log
 
 HOW_TO_GET = (
@@ -45,7 +45,7 @@ def compiled(text: str) -> cmdstanpy.CmdStanModel:
     with writing_in(folder), FileLock(folder / "lock"):
         if fresh := not done.exists():
             log.warning("Compiling the Stan program. This takes a minute or two, and only once.")
-            write_bytes(file, text.encode())
+            file.write_bytes(text.encode())
         try:
             model = cmdstanpy.CmdStanModel(file, force_compile=fresh, stanc_options={"O1": True})
         except (ValueError, RuntimeError) as error:

@@ -119,3 +119,6 @@ class StanSampler:
         if sum(divergences):
             log.warning("%d of %d Stan draws diverged.", sum(divergences), draws * len(chains))
         return Draws.combine(np.concatenate, list(pieces))
+
+    def retune(self, draws: Draws) -> None:
+        return None
