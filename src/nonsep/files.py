@@ -65,7 +65,8 @@ def _line(path: Path, content: Content) -> bytes:
 
 
 def _record(path: Path, content: Content) -> None:
-    with path.with_name(LEDGER).open("ab") as ledger:
+    # In a shared folder the ledger may be another user's. The file then just never gets replaced.
+    with suppress(PermissionError), path.with_name(LEDGER).open("ab") as ledger:
         ledger.write(_line(path, content))
 
 

@@ -72,7 +72,7 @@ def test_a_command_leaves_files_with_its_names_intact(
     if start == "published":
         nonsep.fit(nonsep.load("senate", 60), dims=1, out=before)
     elif start == "own":
-        shutil.copytree(own["run"], before)
+        shutil.copytree(own["run"], before, ignore=shutil.ignore_patterns("loo.*"))
     else:
         before.mkdir()
     if name == "update":
@@ -97,11 +97,13 @@ def test_a_command_leaves_files_with_its_names_intact(
 def test_folders_under_a_run_s_votes_outlive_a_refit(legislature, tmp_path):
     panel, options = legislature(), {"model": "separable", "out": tmp_path}
     [superseded] = (nonsep.fit(panel, **options).path / "votes").iterdir()
+    backup = shutil.copytree(superseded, tmp_path / "votes/backup")
     mine = [tmp_path / "votes/raw/votes.parquet", superseded / "notes.txt", tmp_path / "draws/a.nc"]
     plant(mine := [*mine, tmp_path / "earlier/.partial/notes.txt"])
     panel[1].votes[0, :5] *= -1
     nonsep.fit(panel, **options)
     assert all(path.read_bytes() == MINE for path in mine)
+    assert len(files(backup)) == 3
     assert files(superseded) == {Path("notes.txt")}
 
 

@@ -1,7 +1,7 @@
 import logging
 import socket
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
@@ -15,7 +15,7 @@ def cached():
 
 
 def make_51_the_sitting_congress(patch):
-    entries, calendar = registry.entries(), registry.Calendar(51, date(date.today().year, 1, 1), 2)
+    entries, calendar = registry.entries(), registry.Calendar(51, date(2001, 1, 3), 200)
     patch.setitem(entries, "senate", replace(entries["senate"], calendar=calendar))
 
 
@@ -189,13 +189,15 @@ def test_another_fingerprint_is_announced_and_checked_again(site, caplog):
     assert site.requests["S090_votes"] == 2
 
 
-@pytest.mark.parametrize(("last_vote", "closed"), [("2026-12-19", True), ("2025-11-20", False)])
-def test_the_calendar_closes_a_congress_whose_votes_reach_its_last_year(site, last_vote, closed):
-    site.publish(119)
-    site.edit("S119_rollcalls", "2001-04-05", last_vote)
-    assert (fetch("senate", 119)[119].notes == ()) == closed
-    fetch("senate", 119)
-    assert site.requests["S119_votes"] == (1 if closed else 2)
+@pytest.mark.parametrize(("days_short", "closed"), [(15, True), (300, False)])
+def test_the_calendar_closes_the_congress_that_has_just_ended(site, days_short, closed):
+    senate = registry.find("senate")
+    site.publish(n := senate.sessions[-2])
+    last_vote = senate.calendar.ends(n) - timedelta(days_short)
+    site.edit(f"S{n}_rollcalls", "2001-04-05", str(last_vote))
+    assert (fetch("senate", n)[n].notes == ()) == closed
+    fetch("senate", n)
+    assert site.requests[f"S{n}_votes"] == (1 if closed else 2)
 
 
 def test_a_congress_with_no_score_columns_gains_them_later(site):

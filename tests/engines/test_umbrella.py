@@ -35,7 +35,11 @@ def test_only_the_iterations_that_count_are_from_the_posterior():
     rng, spec = np.random.default_rng(0), small_specification(12, 1, separable=True, residual=False)
     votes = draw_votes(rng, rng.standard_normal((12, 1)), draw_items(rng, np.eye(1), 15))
     chain = tilted_chain(votes, spec, np.random.SeedSequence(0))
-    reference = chain.target.umbrella.reference[0]
+    steep = chain.target.umbrella._replace(lifts=np.array([0.0, 0.5, 3, 3, 3]))
+    chain, reference = (
+        replace(chain, target=chain.target._replace(umbrella=steep)),
+        steep.reference[0],
+    )
 
     def r_squared(chain, rate=0.0):
         theta = chain.run(4000, 3, rate).positions[0, :, :, 0]

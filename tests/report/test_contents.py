@@ -41,7 +41,7 @@ def test_shifts_are_from_the_separable_model(awkward):
 def test_charts_and_tables_are_saved_on_request(awkward, tmp_path):
     nonsep.compare(awkward, "published")
     nonsep.write_report(awkward, figures="PDF,svg,png", latex=True, out=tmp_path)
-    charts = {file.stem for file in (tmp_path / "figures").iterdir()}
+    charts = {file.stem for file in tmp_path.glob("figures/*.svg")}
     assert {"non-separability", "path", "cutting-line", "against-published"} <= charts
     for name in charts:
         assert (tmp_path / f"figures/{name}.pdf").read_bytes().startswith(b"%PDF")

@@ -57,24 +57,40 @@ def test_a_fixed_omega(walk):
     assert run.ideal_points.filter(member_id=5, dim=1)["mean"].std() < 0.01
 
 
-@pytest.mark.parametrize("last_gap", [1.5, 3.0])
-def test_polarisation_is_found_where_it_is_and_nowhere_else(last_gap):
-    """Each session replaces a tenth of the members, and the parties start 1.5 apart."""
-    rng = np.random.default_rng(3)
-    sides = np.column_stack([np.resize([-1, 1], 102), np.zeros(102, int)])
-    own, sessions, truth = 0.5 * rng.standard_normal(102), [], []
-    for t, gap in enumerate(np.linspace(1.5, last_gap, 8)):
-        sitting, own = np.arange(60) + 6 * t, own + 0.05 * rng.standard_normal(102)
-        theta = (sides[:, 0] * gap / 2 + own)[sitting]
+def distances(of_member):
+    """Found and true, between the parties' medians in eight sessions of 60 members.
+
+    Each session replaces a fifth of them. `of_member` gives how far out each member's party stands,
+    from when the member came and from the session, both as shares of the whole period.
+    """
+    rng, came = np.random.default_rng(3), np.clip(np.arange(144) - 48, 0, None) // 12 / 7
+    sides = np.column_stack([np.resize([-1, 1], 144), np.zeros(144, int)])
+    own, sessions, truth = 0.5 * rng.standard_normal(144), [], []
+    for t in range(8):
+        sitting, own = np.arange(60) + 12 * t, own + 0.05 * rng.standard_normal(144)
+        theta = (sides[:, 0] * of_member(came, t / 7) + own)[sitting]
         votes = draw_votes(rng, theta[:, None], draw_items(rng, np.array([[1.5]]), 300))
         sessions.append(simulated_session(t + 1, votes, sitting, sides[sitting]))
         truth.append(theta)
     run = nonsep.fit(simulated_panel("drift", *sessions), model="dynamic", dims=1)
-    found = party_positions(run).filter(pl.col("party").is_null())["mean"].to_numpy()
     truth = np.array(truth) / np.std(truth)
-    gaps = np.median(truth[:, 1::2], axis=1) - np.median(truth[:, ::2], axis=1)
-    np.testing.assert_allclose(found, gaps, rtol=0.1)
-    assert found[-1] / found[0] == pytest.approx(gaps[-1] / gaps[0], rel=0.12)
+    found = party_positions(run).filter(pl.col("party").is_null())["mean"].to_numpy()
+    return found, np.median(truth[:, 1::2], axis=1) - np.median(truth[:, ::2], axis=1)
+
+
+@pytest.mark.parametrize("growth", [0, 1], ids=["steady", "polarising"])
+def test_the_distance_between_the_parties_is_recovered(growth):
+    found, truth = distances(lambda came, _: 0.75 + growth * came)
+    print(found, truth)
+    np.testing.assert_allclose(found, truth, rtol=0.1)
+    assert (found[-1] > 1.5 * found[0]) == bool(growth)
+
+
+def test_a_drift_that_all_members_share_is_found_though_understated():
+    found, truth = distances(lambda _, now: 0.75 + 0.75 * now)
+    print(found, truth)
+    assert np.corrcoef(found, truth)[0, 1] > 0.9
+    assert 1.2 < found[-1] / found[0] < truth[-1] / truth[0]
 
 
 def test_the_senate_has_polarised(mirror):

@@ -232,3 +232,9 @@ def test_another_program_s_run_json(legislature, tmp_path, monkeypatch, text):
         nonsep.fit(legislature(), out=folder)
     assert default_folder(legislature()) == Path("runs/toy-1.2")
     assert (folder / "run.json").read_text() == text
+
+
+def test_a_copy_without_its_hidden_files_resumes(legislature, copy, fitted):
+    for hidden in copy.rglob(".*"):
+        hidden.unlink()
+    assert fitted(legislature(labels=(4,)), out=copy)[1] == [4, 4]

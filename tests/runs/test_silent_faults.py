@@ -70,6 +70,9 @@ def test_axes_without_poles_follow_the_session_before(options):
     means = [run.means(label, options["model"])[:37, 0] for label in run.labels]
     assert np.corrcoef(means).min() > 0.9
     assert run.ideal_points.select(pl.col("mean").is_between("lower", "upper").all()).item()
+    for label, model in run.sampled["session", "model"].rows():
+        drawn = run.posterior(label, model)["posterior/theta"].mean(["chain", "draw"])
+        np.testing.assert_allclose(drawn, run.means(label, model), atol=0.05)
     by_member = nonsep.accuracy(run, "member")
     assert by_member["classification"].mean() == pytest.approx(
         run.fit["classification"].mean(), abs=0.01

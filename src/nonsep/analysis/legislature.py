@@ -87,8 +87,12 @@ class Simulation:
             file: session.members.drop("person_id").hstack(votes),
             file.with_name(f"{file.stem}-truth.csv"): self.truth,
         }
-        votes_file, truth_file = write_files({p: t.write_csv().encode() for p, t in tables.items()})
-        return votes_file, truth_file
+        contents = {target: table.write_csv().encode() for target, table in tables.items()}
+        # Even votes that nonsep simulated are some run's input, so they are not replaced.
+        for target, content in contents.items():
+            if target.is_file() and target.read_bytes() != content:
+                raise NonsepError(f"{target} exists already. Choose another name with --out.")
+        return file, write_files(contents)[1]
 
 
 def _within(name: str, value: float, low: float, high: float) -> None:

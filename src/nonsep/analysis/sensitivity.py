@@ -21,7 +21,7 @@ from nonsep.runs.fitting import ConvergenceError, fit
 from nonsep.runs.kept import keep, kept
 from nonsep.runs.preparation import prepare
 from nonsep.runs.progress import tracking
-from nonsep.runs.requirements import lack_of_poles, settings_for
+from nonsep.runs.requirements import indistinct_poles, lack_of_poles, settings_for
 from nonsep.runs.run import KEYS, Run
 from nonsep.runs.settings import Settings
 from nonsep.runs.workers import Workers, threads, workers
@@ -79,11 +79,15 @@ def _quietly() -> Iterator[logging.Logger]:
         log.setLevel(level)
 
 
-def _keeps_poles(variant: _Variant) -> bool:
-    if lack_of_poles(prepare(variant.panel, variant.settings), ""):
+def _keeps_poles(variant: _Variant, crossed: bool) -> bool:
+    prepared = prepare(variant.panel, variant.settings)
+    if crossed and lack_of_poles(prepared, ""):
         log.warning("%s: passed over, as a dimension would have no pole.", variant.name)
-        return False
-    return True
+    elif fault := indistinct_poles(prepared, variant.panel.unit):
+        log.warning("%s: passed over. %s", variant.name, fault)
+    else:
+        return True
+    return False
 
 
 def _moved(run: Run, model: str, pool: Workers, cap: int | None, variant: _Variant) -> pl.DataFrame:
@@ -153,7 +157,7 @@ def sensitivity(
             return max_iterations is not None
         return rows["session"].n_unique() < fitted.height
 
-    due = [each for each in variants if is_due(each) and (not crossed or _keeps_poles(each))]
+    due = [each for each in variants if is_due(each) and _keeps_poles(each, crossed)]
     with (
         workers(jobs, cluster) as pool,
         threads(1 + pool.count // CHAINS) as fits,

@@ -106,10 +106,11 @@ def _keep(dataset: Dataset, number: int, record: Record, earlier: Record | None)
 def _is_whole(dataset: Dataset, number: int, record: Record) -> bool:
     if not dataset.is_over(number):
         return False
-    # With no fingerprint to compare, only the dates can show a copy made part-way through.
-    end = record.roll_calls["date"][-1]
+    # With no fingerprint to compare, only the dates can show a copy made part-way through. Old
+    # sessions adjourned months early, but a copy of the one just ended may well be such a copy.
+    end, recess = record.roll_calls["date"][-1], 366 if dataset.is_over(number + 1) else 100
     return number in dataset.fingerprints or (
-        end is not None and end >= dataset.calendar.last_year_begins(number)
+        end is not None and (dataset.calendar.ends(number) - end).days <= recess
     )
 
 

@@ -23,9 +23,9 @@ class Calendar:
         before_anniversary = (day.month, day.day) < (self.began.month, self.began.day)
         return self.session + (day.year - self.began.year - before_anniversary) // self.years
 
-    def last_year_begins(self, session: int) -> date:
-        elapsed = (session + 1 - self.session) * self.years - 1
-        return date(self.began.year + elapsed, self.began.month, self.began.day)
+    def ends(self, session: int) -> date:
+        elapsed = (session + 1 - self.session) * self.years
+        return self.began.replace(year=self.began.year + elapsed)
 
 
 @dataclass(frozen=True)

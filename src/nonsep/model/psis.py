@@ -176,7 +176,7 @@ def pointwise_loo(votes: Votes, positions: Singles, items: Singles) -> Floats:
     `positions` is (N, draws, D), C-ordered, and `items` is (draws, J, D + 1), with b and then α.
     """
     draws, roll_calls, _ = items.shape
-    tail = math.ceil(min(draws / 5, 3 * math.sqrt(draws)))
+    tail = int(min(draws / 5, 3 * math.sqrt(draws)))  # Rounded down, as in ArviZ 1.
     network, levels = _network(draws, tail + 1), -np.log((np.arange(tail) + 0.5) / tail)
     padded = pad(votes, np.int8)
     layers = _leave_out(padded, positions, pad(items.mT.reshape(-1, roll_calls)), network, levels)

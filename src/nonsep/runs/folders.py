@@ -16,7 +16,7 @@ from nonsep.data.ranges import format_range
 from nonsep.errors import NonsepError
 from nonsep.files import UNFINISHED, writing_in
 from nonsep.messages import listing
-from nonsep.runs.run import TABLES, NotARunError, file_name, open_run
+from nonsep.runs.run import TABLES, file_name, open_run
 from nonsep.runs.settings import Settings
 
 _CONTENTS = ("run.json", "draws", "votes", "earlier", *(f"{table}.parquet" for table in TABLES))
@@ -71,8 +71,8 @@ def _conflict(path: Path, panel: Panel, settings: Settings) -> str | None:
         return None
     try:
         run = open_run(path)
-    except NotARunError:
-        return "holds a run.json that is not a run's"
+    except NonsepError:
+        return "holds a run.json that is not a run's, or not one that this nonsep can read"
     if (name := run.manifest["panel"]["name"]) != panel.name:
         return f"holds a run of {name}, not of {panel.name}"
     if differences := run.settings.differences(settings):

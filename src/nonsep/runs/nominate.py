@@ -39,14 +39,6 @@ def _orientation(positions: Floats, sides: Floats) -> tuple[Floats, Flags]:
     return np.where(lean < 0, -1.0, 1.0), clear
 
 
-def _mirrored(table: pl.DataFrame, rows: Flags) -> pl.DataFrame:
-    images = {"mean": "mean", "lower": "upper", "upper": "lower"}
-    return table.with_columns(
-        pl.when(pl.Series(rows)).then(-pl.col(other)).otherwise(own).alias(own)
-        for own, other in images.items()
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class NominateJob:
     """Each climb gives up after `cap` rounds."""
@@ -83,19 +75,6 @@ class NominateJob:
                 column = pl.Series("nokken_poole", scores.point.trends[seats].ravel())
                 result.tables["ideal_points"] = result.tables["ideal_points"].with_columns(column)
         return results
-
-    def following(self, result: Result, guide: Floats) -> Result:
-        """Turn the axes that no pole decides the way of `guide`, the (N, D) positions before."""
-        points, items = result.tables["ideal_points"], result.tables["roll_calls"]
-        if not (returning := guide.any(axis=1)).any():
-            return result
-        positions = points["mean"].to_numpy().reshape(guide.shape)[returning]
-        lean = ((positions - positions.mean(axis=0)) * guide[returning]).sum(axis=0)
-        turned = (lean < 0) & ~result.tables["fit"]["anchored"][0].to_numpy()
-        # In both tables the dimensions take turns, row by row.
-        tables = {"ideal_points": points, "roll_calls": items}
-        mirrored = {name: _mirrored(t, np.resize(turned, t.height)) for name, t in tables.items()}
-        return Result(result.tables | mirrored)
 
     def _bootstrap(self, likelihood: Likelihood, point: Point, spread: Spread) -> list[Climbed]:
         label = self.sessions[0].session.label

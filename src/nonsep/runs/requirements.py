@@ -51,20 +51,22 @@ def settings_for(model: str, settings: Settings) -> Settings:
     return replace(settings, **unused)
 
 
-def _require_distinct_poles(prepared: Prepared, unit: str) -> None:
-    """Refuse a dimension whose poles all but follow from those of the dimensions before it."""
-    sides = prepared.sides - prepared.sides.mean(axis=0)
-    for d in np.flatnonzero(sides.any(axis=0)):
-        slopes = np.linalg.lstsq(sides[:, :d], sides[:, d])[0]
-        own = sides[:, d] - sides[:, :d] @ slopes
-        if own @ own < _LEAST_DISTINCT * sides[:, d] @ sides[:, d]:
-            alike = listing(np.flatnonzero(np.abs(slopes) > 0.1 * np.abs(slopes).max()) + 1)
-            raise NonsepError(
-                f"In {unit} {prepared.session.label}, the poles of dimension {d + 1} divide the "
-                f"members almost as those of dimension {alike} do, so they cannot tell the "
-                f"dimensions apart. Give dimension {d + 1} poles that cut across those, or fit "
-                "fewer dimensions."
-            )
+def indistinct_poles(prepared: Sequence[Prepared], unit: str) -> str | None:
+    """The fault, if a dimension's poles all but follow from those of the dimensions before it."""
+    for each in prepared:
+        sides = each.sides - each.sides.mean(axis=0)
+        for d in np.flatnonzero(sides.any(axis=0)):
+            slopes = np.linalg.lstsq(sides[:, :d], sides[:, d])[0]
+            own = sides[:, d] - sides[:, :d] @ slopes
+            if own @ own < _LEAST_DISTINCT * sides[:, d] @ sides[:, d]:
+                alike = listing(np.flatnonzero(np.abs(slopes) > 0.1 * np.abs(slopes).max()) + 1)
+                return (
+                    f"In {unit} {each.session.label}, the poles of dimension {d + 1} divide the "
+                    f"members almost as those of dimension {alike} do, so they cannot tell the "
+                    f"dimensions apart. Give dimension {d + 1} poles that cut across those, or "
+                    "fit fewer dimensions."
+                )
+    return None
 
 
 def _require_dissent(prepared: Sequence[Prepared], jointly: bool, unit: str) -> None:
@@ -88,9 +90,8 @@ def _require_dissent(prepared: Sequence[Prepared], jointly: bool, unit: str) -> 
 def require(
     prepared: Sequence[Prepared], models: Sequence[str], settings: Settings, unit: str
 ) -> None:
-    for each in prepared:
-        if not set(NOMINATE_MODELS).issuperset(models):
-            _require_distinct_poles(each, unit)
+    if set(models) - set(NOMINATE_MODELS) and (fault := indistinct_poles(prepared, unit)):
+        raise NonsepError(fault)
     _require_dissent(prepared, set(JOINT_MODELS).issuperset(models), unit)
     if "nonseparable" in models and (lack := lack_of_poles(prepared, unit)):
         raise NonsepError(lack)

@@ -27,15 +27,12 @@ if TYPE_CHECKING:
 FORMAT = 2
 # A fit counts once it has its row in the last of these, which is therefore written last.
 TABLES = ("weights", "ideal_points", "roll_calls", "coefficients", "fit")
+ADDED_TABLES = ("loo", "comparison", "comparison_members", "sensitivity")
 VOTE_TABLES = ("members", "roll_calls", "votes")
 KEYS = ["session", "model"]
 _MANIFEST = {"panel": dict, "settings": dict, "models": list, "sessions": list, "versions": dict}
 
 Slot = tuple[Label, str]
-
-
-class NotARunError(NonsepError):
-    """A folder has no `run.json`, or has another program's."""
 
 
 def file_name(*parts: Label) -> str:
@@ -144,6 +141,7 @@ class Run:
                 dimensions_seen=pl.lit(None, pl.Int64),
                 revision=pl.lit(1, pl.Int64),
                 versions=pl.lit(in_words(self.manifest["versions"])),
+                draws_digest=pl.lit(None, pl.String),
             )
         if name == "fit":
             return fit
@@ -246,5 +244,5 @@ def open_run(path: str | PathLike[str]) -> Run:
         )
     if not all(isinstance(found.get(name), kind) for name, kind in _MANIFEST.items()):
         fault = "its run.json is not nonsep's" if file.exists() else "it has no run.json"
-        raise NotARunError(f"{path} is not a run: {fault}. Name a folder that fit wrote.")
+        raise NonsepError(f"{path} is not a run: {fault}. Name a folder that fit wrote.")
     return Run(file.parent, found)

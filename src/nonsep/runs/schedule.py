@@ -18,6 +18,7 @@ from nonsep.model.compiled import Floats
 from nonsep.runs.chaining import Inheritance, inherit
 from nonsep.runs.dynamic import DynamicJob
 from nonsep.runs.joint import careers_of
+from nonsep.runs.mirroring import following
 from nonsep.runs.nominate import MOST_ROUNDS, NominateJob
 from nonsep.runs.point import PointJob
 from nonsep.runs.preparation import Prepared
@@ -41,6 +42,11 @@ class Step:
     job: AnyJob
     before: Step | None
     key: str
+
+    @property
+    def chained(self) -> bool:
+        """Whether the fit before enters its model. Otherwise that only points its free axes."""
+        return isinstance(self.job, Job) and self.job.settings.chain
 
     @property
     def slots(self) -> list[Slot]:
@@ -128,7 +134,7 @@ def _inheritance(step: Step, before: Step, store: Store) -> Inheritance:
 
 def _job(step: Step, store: Store) -> AnyJob | None:
     """The step's job, or None while it waits for its predecessor to converge."""
-    if step.before is None or not isinstance(step.job, Job):
+    if step.before is None or not step.chained or not isinstance(step.job, Job):
         return step.job
     if not store.fits().get(step.before.slots[0], {}).get("converged"):
         return None
@@ -146,9 +152,11 @@ def _timed(job: AnyJob, spread: Spread, tell: Callable[[str], None]) -> list[Res
 
 
 def _store(step: Step, results: list[Result], store: Store, name: str) -> None:
-    if step.before and isinstance(step.job, NominateJob):
-        guide = _inheritance(step, step.before, store).positions
-        results = [step.job.following(result, guide) for result in results]
+    if step.before and not step.chained:
+        free = np.ptp(step.job.sessions[0].sides, axis=0) == 0
+        if isinstance(step.job, NominateJob):
+            free = ~results[0].tables["fit"]["anchored"][0].to_numpy()
+        results = [following(results[0], _inheritance(step, step.before, store).positions, free)]
     store.add(step.key, dict(zip(step.slots, results, strict=True)))
     row = store.fits()[step.slots[0]]
     outcome = "converged" if row["converged"] else "had not converged"

@@ -49,11 +49,10 @@ class Job:
 
     @property
     def specification(self) -> Specification:
-        chained = self.settings.chain
         return specify(
             self.prepared.sides,
             separable=self.model == "separable",
-            residuals=self.inheritance.residuals if self.inheritance and chained else None,
+            residuals=self.inheritance.residuals if self.inheritance else None,
             covariates=self.prepared.covariates,
             priors=self.settings.priors,
         )

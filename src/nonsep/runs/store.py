@@ -14,8 +14,8 @@ import polars as pl
 
 from nonsep.data.containers import Panel, Session
 from nonsep.files import (
+    Content,
     claim,
-    is_ours,
     parquet_bytes,
     remove,
     require_free,
@@ -27,6 +27,7 @@ from nonsep.messages import log
 from nonsep.runs.provenance import REVISIONS, in_words, versions
 from nonsep.runs.results import Result
 from nonsep.runs.run import (
+    ADDED_TABLES,
     FORMAT,
     KEYS,
     TABLES,
@@ -41,6 +42,10 @@ from nonsep.runs.run import (
 from nonsep.runs.settings import Settings
 
 
+def _digest(content: Content) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
 class Store:
     """A locked run folder, and a copy of its tables."""
 
@@ -53,14 +58,15 @@ class Store:
             self._tables = {name: self.held.table(name) for name in TABLES}
         claim(self._records())
 
+    def _votes(self) -> list[Path]:
+        """The files of the votes that were found here."""
+        folders = [each["folder"] for each in self.held.manifest["sessions"]] if self.held else []
+        return [self.path / each / f"{name}.parquet" for each in folders for name in VOTE_TABLES]
+
     def _records(self) -> list[Path]:
-        """The files of the run that was found here, but for its draws."""
-        if self.held is None:
-            return []
-        sessions = self.held.manifest["sessions"]
-        votes = (f"{entry['folder']}/{name}" for entry in sessions for name in VOTE_TABLES)
-        tables = (self.path / f"{name}.parquet" for name in (*self._tables, *votes))
-        return [self.path / "run.json", *tables]
+        """All the files of the run that was found here, but for its draws."""
+        tables = (self.path / f"{name}.parquet" for name in self._tables)
+        return [self.path / "run.json", *tables, *self._votes()] if self.held else []
 
     def _draws(self, slots: Iterable[Slot]) -> list[Path]:
         """Of those finished fits that have any."""
@@ -82,7 +88,7 @@ class Store:
         """
         self._order, fits = pl.DataFrame(list(keys), KEYS, orient="row"), self.fits()
         require_free(self.path / draws_file(*slot) for slot in keys if slot not in fits)
-        require_free(self.path / f"{name}.parquet" for name in TABLES)
+        require_free(self.path / f"{name}.parquet" for name in TABLES if not fits)
         stale = {slot: why for slot in fits if (why := self._fault(slot, keys.get(slot)))}
         if stale:
             self._set_aside(stale)
@@ -99,8 +105,7 @@ class Store:
         }
         write_files({self.path / "run.json": json.dumps(manifest, indent=1).encode()})
         used = {self.path / entry["folder"] for entry in sessions}
-        files = [file for name in VOTE_TABLES for file in self.path.glob(f"votes/*/{name}.parquet")]
-        remove(file for file in files if file.parent not in used)
+        remove(file for file in self._votes() if file.parent not in used)
 
     def _fault(self, slot: Slot, key: str | None) -> str | None:
         """Why a finished fit must be made again, if it must."""
@@ -109,24 +114,29 @@ class Store:
             return "were made by another revision of their model"
         if row["key"] != key:
             return "no longer match their votes or the sessions before them"
-        return None if all(map(is_ours, self._draws([slot]))) else "have lost or damaged draws"
+        for file in self._draws([slot]):
+            if not file.is_file() or _digest(file.read_bytes()) != row["draws_digest"]:
+                return "have lost or damaged draws"
+        return None
 
     def add(self, key: str, results: Mapping[Slot, Result]) -> None:
         """Store a fit, of one session or several, in place of any that did not converge."""
         if replaced := [slot for slot in results if slot in self.fits()]:
             self._drop(replaced)
         for slot, result in results.items():
+            digest = None
             if result.posterior is not None:
-                write_files({self.path / draws_file(*slot): result.posterior.netcdf()})
+                write_files({self.path / draws_file(*slot): (content := result.posterior.netcdf())})
+                digest = _digest(content)
+            result.tables["fit"] = result.tables["fit"].with_columns(
+                key=pl.lit(key),
+                revision=pl.lit(REVISIONS[slot[1]], pl.Int64),
+                versions=pl.lit(in_words(versions())),
+                draws_digest=pl.lit(digest, pl.String),
+            )
         for name in TABLES:
             parts = [labelled(slot, result.tables[name]) for slot, result in results.items()]
             rows = pl.concat(parts, how="diagonal_relaxed")
-            if name == "fit":
-                rows = rows.with_columns(
-                    key=pl.lit(key),
-                    revision=pl.col("model").replace_strict(REVISIONS, return_dtype=pl.Int64),
-                    versions=pl.lit(in_words(versions())),
-                )
             both = pl.concat([self._tables.get(name, rows.clear()), rows], how="diagonal_relaxed")
             self._write(name, self._order.join(both, KEYS, maintain_order="left_right"))
 
@@ -160,7 +170,8 @@ class Store:
         """Copy the run into `earlier/`, but for the draws that still stand, then drop `stale`."""
         target = next(p for n in count(1) if not (p := self.path / "earlier" / str(n)).exists())
         partial = temporary_beside(target)
-        for file in filter(Path.exists, [*self._records(), *self._draws(stale)]):
+        added = (self.path / f"{name}.parquet" for name in ADDED_TABLES)
+        for file in filter(Path.is_file, [*self._records(), *added, *self._draws(stale)]):
             with writing_in((copy := partial / file.relative_to(self.path)).parent):
                 shutil.copyfile(file, copy)
         with writing_in(target.parent):
@@ -174,7 +185,7 @@ class Store:
         """Store a session under a name that its content decides, and describe it."""
         tables = session.members, session.roll_calls, pl.DataFrame({"votes": session.votes})
         files = dict(zip(VOTE_TABLES, map(parquet_bytes, tables), strict=True))
-        digest = hashlib.sha256(b"".join(files.values())).hexdigest()[:8]
+        digest = _digest(b"".join(files.values()))[:8]
         folder = f"votes/{file_name(session.label, digest)}"
         write_files({self.path / folder / f"{name}.parquet": each for name, each in files.items()})
         return {

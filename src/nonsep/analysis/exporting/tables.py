@@ -53,7 +53,7 @@ def estimates(run: Run) -> dict[str, pl.DataFrame]:
             name: run.table(name).join(fits, KEYS, maintain_order="left")
             for name in ("weights", "coefficients", "roll_calls")
         },
-        "fit": run.fit.drop("anchored", "overlapping", "key"),
+        "fit": run.fit.drop("anchored", "overlapping", "key", "draws_digest"),
     }
 
 
