@@ -81,14 +81,12 @@ def distances(of_member):
 @pytest.mark.parametrize("growth", [0, 1], ids=["steady", "polarising"])
 def test_the_distance_between_the_parties_is_recovered(growth):
     found, truth = distances(lambda came, _: 0.75 + growth * came)
-    print(found, truth)
     np.testing.assert_allclose(found, truth, rtol=0.1)
     assert (found[-1] > 1.5 * found[0]) == bool(growth)
 
 
 def test_a_drift_that_all_members_share_is_found_though_understated():
     found, truth = distances(lambda _, now: 0.75 + 0.75 * now)
-    print(found, truth)
     assert np.corrcoef(found, truth)[0, 1] > 0.9
     assert 1.2 < found[-1] / found[0] < truth[-1] / truth[0]
 
