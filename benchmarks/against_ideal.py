@@ -11,10 +11,12 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import job_for, machine, worst_ess
+from common import machine, task_for, worst_ess
 from threadpoolctl import threadpool_limits
 
 import nonsep
+from nonsep.models.item_response import NONSEPARABLE
+from nonsep.models.posterior import sample_task
 
 
 def ideal(votes, seed):
@@ -27,20 +29,20 @@ def ideal(votes, seed):
     return written[0], worst_ess(written[1:].reshape(1, -1, len(votes), 2))
 
 
-def native(job):
+def native(task):
     """A whole default fit: the start, four warm-ups, and sampling with its checks."""
     started = time.process_time()
-    sampled = job.sample()
+    sampled = sample_task(NONSEPARABLE, task)
     return time.process_time() - started, worst_ess(sampled.oriented.restated.positions())
 
 
 def compare(name, panel, seeds):
-    jobs = [job_for(panel, seed=seed) for seed in range(1, seeds + 1)]
-    votes = jobs[0].prepared.session.votes
+    tasks = [task_for(panel, seed=seed) for seed in range(1, seeds + 1)]
+    votes = tasks[0].sessions[0].session.votes
     rates = {}
     for sampler, runs in (
         ("pscl::ideal", [ideal(votes, seed) for seed in range(1, seeds + 1)]),
-        ("nonsep", [native(job) for job in jobs]),
+        ("nonsep", [native(task) for task in tasks]),
     ):
         seconds, ess = np.mean(runs, axis=0)
         rates[sampler] = ess / seconds
@@ -54,7 +56,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--house", help="a House, such as Voteview's H110_votes.ord")
     arguments = parser.parse_args()
-    job_for(nonsep.demo_panel()).sample()  # Compiles.
+    sample_task(NONSEPARABLE, task_for(nonsep.simulate().panel))  # Compiles.
     print(f"{machine()}. Means over {arguments.seeds} seeds.\n")
     print("| Votes | Sampler | CPU s | Worst ESS | Per second | Ratio |\n" + "|---" * 6 + "|")
     with threadpool_limits(1):

@@ -13,9 +13,11 @@ from scipy import stats
 from threadpoolctl import threadpool_limits
 
 import nonsep
-from nonsep.model.diagnostics import summarise
-from nonsep.r.bridge import call
-from nonsep.runs.dynamic import DynamicJob
+from nonsep.models.interface import Task
+from nonsep.models.item_response import DYNAMIC
+from nonsep.models.posterior import sample_task
+from nonsep.numerics.diagnostics import summarise
+from nonsep.peers.bridge import call
 from nonsep.runs.preparation import prepare
 from nonsep.runs.settings import Settings
 
@@ -45,12 +47,12 @@ def measured(name, seconds, positions):
 court = nonsep.read(sys.argv[1], members_in_columns=True, session="term")
 # MCMCpack has no intercept, and one variance for all discriminations.
 settings = Settings.of({"dims": 1, "omega": OMEGA, "priors": {"intercept": 0.01}})
-job = DynamicJob(tuple(prepare(court, settings)), "dynamic", settings, 200_000)
-job.sample()  # Compiles.
+task = Task(tuple(prepare(court, settings)), settings, 200_000)
+sample_task(DYNAMIC, task)  # Compiles.
 print(f"{machine()}\n\n| Sampler | CPU s | Worst ESS | Per second |\n" + "|---" * 4 + "|")
 with threadpool_limits(1):
     started = time.process_time()
-    restated = job.sample().oriented.restated
+    restated = sample_task(DYNAMIC, task).oriented.restated
     ours, rate = measured("nonsep", time.process_time() - started, restated.positions()[..., 0])
 
 votes = np.hstack([session.votes for session in court])

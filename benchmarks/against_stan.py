@@ -4,29 +4,33 @@ import os
 from pathlib import Path
 
 import numpy as np
-from common import job_for, machine, worst_ess
+from common import machine, task_for, worst_ess
 from scipy import stats
 
 import nonsep
-from nonsep.analysis.validation.agreement import agreement
-from nonsep.engines.mode import find_mode
-from nonsep.engines.native.start import find_frame
-from nonsep.engines.native.state import target_of
-from nonsep.engines.stan import program
-from nonsep.engines.stan.inputs import starting_values
-from nonsep.model.diagnostics import summarise
-from nonsep.model.scale import symmetric_root
+from nonsep.inference.mode import find_mode
+from nonsep.inference.sampler.state import target_of
+from nonsep.inference.sampler.warmup import find_frame
+from nonsep.inference.scale import symmetric_root
+from nonsep.inference.stan import program
+from nonsep.inference.stan.engine import starting_values
+from nonsep.models.item_response import NONSEPARABLE
+from nonsep.models.posterior import sample_task
+from nonsep.numerics.diagnostics import summarise
 from nonsep.runs.workers import workers
+from nonsep.studies.agreement import agreement
 
 
 def cpu_seconds():
     return sum(os.times()[:4])
 
 
-def plain(model, job):
+def plain(model, task):
     """Two chains of 200 + 200, from the start that the engines get."""
-    votes, spec = job.prepared.session.votes, job.specification
-    state = find_frame(np.random.default_rng(1), target_of(votes, spec), spec, find_mode(votes, 2))
+    votes, spec = task.sessions[0].session.votes, NONSEPARABLE.specification(task)
+    state = find_frame(
+        np.random.default_rng(1), target_of([votes], spec), spec, find_mode(votes, 2)
+    )
     start = starting_values(state, separable=False)
     beta = np.linalg.solve(symmetric_root(state.covariance), start["slope"]).T
     members, roll_calls = np.nonzero(votes)
@@ -34,7 +38,7 @@ def plain(model, job):
     cast = {"member": members + 1, "roll_call": roll_calls + 1, "yea": (votes[votes != 0] + 1) // 2}
     renamed = {"theta": start["x"], "beta": beta, "alpha": start["height"]}
     fit = model.sample(
-        sizes | cast | {"pole": job.prepared.sides},
+        sizes | cast | {"pole": task.sessions[0].sides},
         inits=start | renamed | {"Omega": start["Omega"][0]},
         chains=2,
         iter_warmup=200,
@@ -60,20 +64,23 @@ def report(name, started, positions, note):
 
 
 senate = nonsep.load("senate", 90)
-jobs = {engine: job_for(senate, engine=engine) for engine in ("native", "stan")}
+tasks = {engine: task_for(senate, engine=engine) for engine in ("native", "stan")}
 plain_model = program.compiled(Path(__file__).with_name("plain.stan").read_text(encoding="utf-8"))
 program.compiled(program.source())
-jobs["native"].sample()
+sample_task(NONSEPARABLE, tasks["native"])
 
 print(machine())
 print("| Sampler | CPU s | Worst ESS | Per s | Whitened | Per s | R-hat | |\n" + "|---" * 8 + "|")
 sampled = {}
 with workers(None) as pool:
-    for engine, job in jobs.items():
+    for engine, task in tasks.items():
         started = cpu_seconds()
-        sampled[engine] = each = job.sample(pool.spread)
+        sampled[engine] = each = sample_task(NONSEPARABLE, task, pool.map)
         note = "; ".join(each.verdict.problems) or f"converged in {each.iterations} iterations"
         report(engine, started, each.oriented.restated.positions(), note)
-print(agreement(sampled["native"], sampled["stan"], jobs["stan"].specification), flush=True)
+print(
+    agreement(sampled["native"], sampled["stan"], NONSEPARABLE.specification(tasks["stan"])),
+    flush=True,
+)
 started = cpu_seconds()
-report("plain Stan", started, plain(plain_model, jobs["stan"]), "a fixed number of iterations")
+report("plain Stan", started, plain(plain_model, tasks["stan"]), "a fixed number of iterations")

@@ -13,11 +13,11 @@ import polars as pl
 from common import cli, machine
 
 import nonsep
+from nonsep.data.careers import Careers
 from nonsep.data.screening import screen
-from nonsep.engines.nominate.climb import climb
-from nonsep.engines.nominate.likelihood import Likelihood, Point
-from nonsep.model.careers import Careers
-from nonsep.r.tools import wnominate
+from nonsep.models.nominate.climb import climb
+from nonsep.models.nominate.loss import Objective, Point
+from nonsep.peers.tools import wnominate
 
 
 def correlations(ours, theirs):
@@ -28,7 +28,7 @@ def correlations(ours, theirs):
 
 def carried_on(votes, found):
     """Where R's solution leads when it is climbed to convergence."""
-    likelihood = Likelihood(Careers((votes,), np.arange(len(votes))), 2, probit=False)
+    likelihood = Objective(Careers((votes,), np.arange(len(votes))), 2, probit=False)
     items = np.hstack([found["midpoints"], found["spreads"]])
     start = Point(found["positions"], items, np.log([[*found["weights"], *found["beta"]]]))
     return climb(likelihood, start, 5000).point.trends

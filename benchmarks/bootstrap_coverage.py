@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 import nonsep
-from nonsep.analysis.legislature import simulated_session
-from nonsep.analysis.validation.truths import draw_nominate, in_ball
-from nonsep.model.alignment import rigid_map
+from nonsep.numerics.alignment import rigid_map
+from nonsep.studies.legislature import simulated_session
+from nonsep.studies.truths import draw_nominate, in_ball
 
 LEGISLATURES, MEMBERS, ROLL_CALLS = 20, 100, 500
 

@@ -15,14 +15,12 @@ from pathlib import Path
 from joblib import Parallel, delayed
 
 import nonsep
-from nonsep.analysis.validation.calibration import (
+from nonsep.studies.calibration import (
     NARROW,
-    dynamic_ranks,
     least_p_value,
     ranks,
     small_dynamics,
     small_specification,
-    tilted_sampler,
 )
 
 # Members, roll calls, dimensions, separable, residual, priors, and the least gap between draws.
@@ -65,7 +63,7 @@ def run(case, replicates, **options):
 
 
 def run_dynamic(case, replicates):
-    one = partial(dynamic_ranks, small_dynamics(**case), [16, 64])
+    one = partial(ranks, small_dynamics(**case), 30, [16, 64])
     name, p = least_p_value(Parallel(-1)(delayed(one)(seed) for seed in range(replicates)))
     print(f"{case}: {name}, p = {p:.2g}", flush=True)
 
@@ -77,7 +75,7 @@ def run_broken(case, replicates):
             Path(folder, "nonsep"),
             ignore=shutil.ignore_patterns("__pycache__"),
         )
-        file = copy / "engines" / "native" / "frame.py"
+        file = copy / "inference" / "sampler" / "frame.py"
         text = file.read_text(encoding="utf-8")
         assert text.count(JACOBIAN) == 1
         file.write_text(text.replace(JACOBIAN, "exponent = 1 + members - ("), encoding="utf-8")
@@ -97,7 +95,7 @@ if __name__ == "__main__":
             run_dynamic(case, arguments.replicates)
     elif arguments.umbrella:
         for row in (1, 3, 4):
-            run(CASES[row], arguments.replicates, engine=tilted_sampler)
+            run(CASES[row], arguments.replicates, tilted=True)
     elif arguments.case is not None:
         run(CASES[arguments.case], arguments.replicates)
     else:

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nonsep.model.diagnostics import summarise
-from nonsep.model.orientation import procrustes
-from nonsep.model.scale import symmetric_root
+from nonsep.inference.scale import symmetric_root
+from nonsep.models.interface import Task
+from nonsep.numerics.alignment import procrustes
+from nonsep.numerics.diagnostics import summarise
 from nonsep.runs.preparation import prepare, screened
-from nonsep.runs.sampling import default_cap
-from nonsep.runs.session import Job
 from nonsep.runs.settings import Settings
 
 
@@ -21,11 +20,10 @@ def machine():
     return f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
 
 
-def job_for(panel, model="nonseparable", **options):
-    """The fit of a panel's first session, as `nonsep.fit` would set it up."""
+def task_for(panel, **options):
+    """The fit of a panel's sessions, as `nonsep.fit` would set it up."""
     settings = Settings.of(options)
-    prepared = prepare(screened(panel, settings), settings)[0]
-    return Job(prepared, model, settings, default_cap(prepared.session.votes.size, settings.engine))
+    return Task(tuple(prepare(screened(panel, settings), settings)), settings, 200_000)
 
 
 def worst_ess(positions):

@@ -19,7 +19,7 @@ from common import cli, machine, timed
 from tasks import ALONE, POLES, PUBLISHED, SIMULATED, tasks_for, untimed
 
 import nonsep
-from nonsep.model.poles import describe
+from nonsep.data.poles import describe
 
 PROGRAM = """
 import pathlib, time, nonsep

@@ -12,11 +12,12 @@ from common import cli, machine
 
 import nonsep
 from nonsep.data.screening import screen
-from nonsep.engines.point import estimate
-from nonsep.model.scale import symmetric_root
-from nonsep.r.bridge import call
+from nonsep.inference.point import point_estimate
+from nonsep.inference.scale import symmetric_root
+from nonsep.models.interface import Task
+from nonsep.models.item_response import NONSEPARABLE
+from nonsep.peers.bridge import call
 from nonsep.runs.preparation import prepare
-from nonsep.runs.session import Job
 from nonsep.runs.settings import Settings
 
 EM_IRT = """function(votes) {
@@ -45,8 +46,10 @@ def beside_the_sampler(congress):
             f"Senate {congress}, {model}: correlations",
             *(f"{np.corrcoef(*p)[0, 1]:.4f}" for p in pairs),
         )
-    job = Job(prepare(point.panel, settings)[0], "nonseparable", settings, 1000)
-    b = estimate(point.panel[congress].votes, job.specification, 1000, None, 1).items[:, :-1]
+    task = Task(tuple(prepare(point.panel, settings)), settings, 1000)
+    b = point_estimate(
+        point.panel[congress].votes, NONSEPARABLE.specification(task), 1000, None, 1
+    ).items[:, :-1]
     weights = sampled.posterior(congress)["posterior/A"].mean(["chain", "draw"]).values
     print(
         "  A at the mode, and sampled:",

@@ -21,10 +21,10 @@ from polars.testing import assert_frame_equal
 from selenium import webdriver
 
 import nonsep
-from nonsep.data.containers import Panel, Pole, Session
-from nonsep.engines.stan.program import find_cmdstan
-from nonsep.model.simulation import draw_items, draw_votes
-from nonsep.r import bridge
+from nonsep.data.sessions import Panel, Pole, Session
+from nonsep.inference.simulation import draw_items, draw_votes
+from nonsep.inference.stan.program import find_cmdstan
+from nonsep.peers import bridge
 
 settings.register_profile(
     "nonsep",
@@ -293,3 +293,9 @@ def made_up_senate(tmp_path_factory, monkeypatch):
 def _with_parents(path):
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"cmdstan", "rscript", "pscl", "wnominate"} & set(item.fixturenames):
+            item.add_marker("tools")

@@ -8,8 +8,8 @@ import pytest
 
 import nonsep
 from nonsep import NonsepError
-from nonsep.analysis.claims import SESSIONS
 from nonsep.cli import app
+from nonsep.studies.claims import SESSIONS
 
 MINE = b"A year of work.\n"
 POLES = "--low party=Left --high party=Right --dims 1"

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nonsep.data.containers import Session
-from nonsep.data.datasets import load
 from nonsep.data.screening import screen
+from nonsep.data.sessions import Session
 from nonsep.errors import NonsepError
+from nonsep.sources.datasets import load
 
 
 def session_of(votes):

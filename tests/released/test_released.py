@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import nonsep
-from nonsep.runs.kept import kept
+from nonsep.runs.addenda import addendum
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_every_table_and_draw_of_the_run_is_read(stored):
         written = pl.read_parquet(run.path / f"{name}.parquet")
         assert_frame_equal(run.table(name).select(written.columns), written)
     for name in ("loo", "comparison", "comparison_members"):
-        assert kept(run, name).height == pl.read_parquet(run.path / f"{name}.parquet").height
+        assert addendum(run, name).height == pl.read_parquet(run.path / f"{name}.parquet").height
     for label, model in run.sampled["session", "model"].rows():
         posterior = run.posterior(label, model)["posterior"]
         with h5py.File(run.path / f"draws/{label}-{model}.nc") as file:
@@ -55,9 +55,8 @@ def test_the_commands_give_what_they_gave(stored):
     for file in (stored / "export").iterdir():
         before = pl.read_csv(file)
         assert_frame_equal(pl.read_csv(run.path / "export" / file.name)[before.columns], before)
-    assert_frame_equal(nonsep.loo(run)["elpd",], kept(run, "loo")["elpd",])
+    assert_frame_equal(nonsep.loo(run)["elpd",], addendum(run, "loo")["elpd",])
     page = nonsep.write_report(run).read_text("utf-8")
-    assert "Each session has its own A" in page
     for text in (page, str(nonsep.summary(run))):
         assert "lets the scale drift" in " ".join(text.split())
 

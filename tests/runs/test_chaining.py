@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 import nonsep
-from nonsep.data.containers import Session
+from nonsep.data.sessions import Session
+from nonsep.models.interface import Prepared
 from nonsep.runs.chaining import inherit
-from nonsep.runs.preparation import Prepared
 
 LEAST_PERSISTENCE = 0.6  # The true ρ is 1.
 
@@ -15,7 +15,11 @@ def session(people, sides, votes=None):
     votes = np.ones((len(people), 2), np.int8) if votes is None else np.array(votes, np.int8)
     members = pl.DataFrame({"member_id": range(len(people)), "person_id": list(people)})
     members = members.with_columns(name=pl.lit("Smith"))
-    return Prepared(Session(1, votes, members, pl.DataFrame()), np.array(sides, float).T, {})
+    return Prepared(
+        Session(1, votes, members, pl.DataFrame({"roll_call_id": [1, 2]})),
+        np.array(sides, float).T,
+        {},
+    )
 
 
 def residuals(earlier, means, later):

@@ -70,10 +70,10 @@ def test_axes_of_like_salience_are_called_arbitrary(legislature):
 def test_two_dimensions_on_one_dimensional_votes_converge_and_are_marked(legislature):
     # With this seed either dimension can carry the votes, and the chains must cross between them.
     run, *_ = runs = [nonsep.fit(legislature([[1]], seed=0), seed=seed) for seed in (1, 2, 3)]
-    assert run.fit["converged"].to_list() == [True, True]
-    # A chain now and then lingers for many times as long, so the usual pace is what is checked.
-    assert np.median([each.fit["iterations"].max() for each in runs]) < 15_000
-    assert not any(second for _, second in run.fit["anchored"])
+    for each in runs:
+        assert each.fit["converged"].to_list() == [True, True]
+        assert each.fit["iterations"].max() < 15_000
+        assert each.fit["anchored"].to_list() == [[True, False]] * 2
     assert run.weights.filter(parameter="A[1,2]")["weakly_anchored"].item()
     row = str(nonsep.summary(run)).splitlines()[5]
     assert "weak anchor" in row
@@ -135,7 +135,6 @@ def test_a_temporary_folder_outlasts_neither_its_run_nor_a_failure(
     [
         ({"model": "probit"}, "no model 'probit'. Choose from: nonseparable, separable"),
         ({"model": "nonseparable", "dims": 3}, "needs poles on every dimension.* --low 3:"),
-        ({"dimensions": 2}, "no setting 'dimensions'. Choose from: .*dims"),
         ({"dims": 1.5}, "dims must be a whole number"),
         ({"dims": 1, "low": "2:side2=low"}, "Raise dims"),
         ({"jobs": 0}, "jobs must be a whole number of 1 or more"),

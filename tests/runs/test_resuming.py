@@ -12,8 +12,8 @@ import pytest
 
 import nonsep
 from nonsep import ConvergenceError, NonsepError
+from nonsep.models import item_response
 from nonsep.runs.folders import default_folder
-from nonsep.runs.provenance import REVISIONS
 
 
 @pytest.fixture
@@ -201,7 +201,7 @@ def test_another_revision_of_a_model_is_fitted_again(
     legislature, copy, fitted, monkeypatch, caplog
 ):
     before = nonsep.open_run(copy).fit
-    monkeypatch.setitem(REVISIONS, "separable", 99)
+    monkeypatch.setattr(item_response, "SEPARABLE", replace(item_response.SEPARABLE, revision=99))
     run, sessions = fitted(legislature(labels=(1, 2, 3)), out=copy)
     assert sessions == [1, 2, 3]
     assert "3 of the run's fits were made by another revision" in caplog.text

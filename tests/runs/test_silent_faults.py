@@ -9,8 +9,8 @@ import pytest
 
 import nonsep
 from nonsep import NonsepError
-from nonsep.analysis.legislature import simulated_panel, simulated_session
-from nonsep.model.simulation import draw_items, draw_votes
+from nonsep.inference.simulation import draw_items, draw_votes
+from nonsep.studies.legislature import simulated_panel, simulated_session
 
 
 @pytest.mark.parametrize(

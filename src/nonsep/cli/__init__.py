@@ -10,16 +10,7 @@ from typing import Annotated
 import typer
 
 import nonsep
-from nonsep.cli import (
-    assessing,
-    comparing,
-    data,
-    doctor,
-    exploring,
-    fitting,
-    publishing,
-    simulating,
-)
+from nonsep.cli import assessing, data, exploring, fitting, publishing, simulating
 from nonsep.errors import NonsepError
 from nonsep.messages import log
 
@@ -39,8 +30,8 @@ for command in (
     fitting.summary,
     publishing.report,
     publishing.export,
-    comparing.compare,
-    comparing.sensitivity,
+    assessing.compare,
+    assessing.sensitivity,
     exploring.score,
     exploring.dimensions,
     assessing.loo,
@@ -48,7 +39,7 @@ for command in (
     simulating.simulate,
     simulating.montecarlo,
     publishing.replicate,
-    doctor.doctor,
+    assessing.doctor,
 ):
     app.command()(command)
 

@@ -10,7 +10,7 @@ from nonsep.errors import NonsepError
 
 def sessions_asked(name: str, congress: str | None, term: str | None) -> str | None:
     """The range given with whichever of the two options belongs to the data set."""
-    from nonsep.data import registry
+    from nonsep.sources import registry
 
     dataset = registry.find(name)
     given = {"--congress": congress, "--term": term}
@@ -29,9 +29,9 @@ def fetch(
     term: Term = None,
 ) -> None:
     """Download roll calls, by default all. Looks for new votes in an open Congress."""
-    from nonsep.data import cache
-    from nonsep.data import datasets as library
     from nonsep.data.ranges import format_range
+    from nonsep.sources import cache
+    from nonsep.sources import datasets as library
 
     panel = library.fetch(name, sessions_asked(name, congress, term), progress=True)
     held = format_range(int(session.label) for session in panel)
@@ -43,8 +43,8 @@ def fetch(
 
 def datasets() -> None:
     """List the data sets, what is cached of each, and whom to cite."""
-    from nonsep.data import cache
-    from nonsep.data import datasets as library
+    from nonsep.sources import cache
+    from nonsep.sources import datasets as library
 
     for row in library.datasets().iter_rows(named=True):
         typer.echo(f"{row['name']}: {row['title']}, {row['unit']} {row['sessions']}")

@@ -17,10 +17,9 @@ from nonsep.cli.options import (
     Term,
     Texts,
     option,
+    show,
 )
-from nonsep.cli.reading import given, with_reading
-from nonsep.cli.sources import panel_from
-from nonsep.cli.tables import show
+from nonsep.cli.reading import given, panel_from, with_reading
 
 
 @with_reading
@@ -41,8 +40,8 @@ def dimensions(
     reading: dict[str, Any],
 ) -> None:
     """Recommend a number of dimensions, by how well each predicts votes that are held out."""
-    from nonsep.analysis.exporting.formats import as_csv
     from nonsep.files import write_files
+    from nonsep.publishing.formats import as_csv
     from nonsep.runs.folders import folder_name
 
     limits = given({"minority": minority, "min_votes": min_votes})
@@ -77,8 +76,8 @@ def score(
     reading: dict[str, Any],
 ) -> None:
     """Place more people on a run's scale from their votes, without fitting it again."""
-    from nonsep.analysis.exporting.formats import as_csv
     from nonsep.files import write_files
+    from nonsep.publishing.formats import as_csv
 
     opened, votes = nonsep.open_run(run), nonsep.read(file, **reading)
     if out and out.exists() and out.samefile(file.expanduser()):

@@ -21,11 +21,11 @@ from nonsep.cli.options import (
     Term,
     Texts,
     option,
+    show,
 )
-from nonsep.cli.reading import given, with_reading
-from nonsep.cli.sources import panel_from
-from nonsep.cli.tables import show
+from nonsep.cli.reading import given, panel_from, with_reading
 from nonsep.errors import NonsepError
+from nonsep.models import REGISTRY
 
 _MOST_MOVES = 20
 _SETTINGS = (
@@ -34,12 +34,7 @@ _SETTINGS = (
 
 
 def _show(run: nonsep.Run) -> None:
-    from rich.console import Console
-
-    console, summary = Console(highlight=False), nonsep.summary(run)
-    # A table that is too wide for the terminal runs over rather than lose digits.
-    console.width = max(console.width, summary.width)
-    console.print(summary)
+    typer.echo(nonsep.summary(run))
     typer.echo(f"The run is in {run.path}")
 
 
@@ -89,9 +84,7 @@ def fit(
     ] = None,
     model: Annotated[
         Texts,
-        option(
-            "LIST", "Of nonseparable and separable (the defaults), dynamic, wnominate, dwnominate."
-        ),
+        option("LIST", f"Of {', '.join(REGISTRY)}. By default, the first two."),
     ] = None,
     engine: Annotated[
         str | None, option("NAME", "native (the default), stan, or map for point estimates.")

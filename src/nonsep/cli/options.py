@@ -1,5 +1,6 @@
-"""Arguments and options that several commands take."""
+"""Arguments and options that several commands take, and how they show a table."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,3 +26,15 @@ Minority = Annotated[
 ]
 MinVotes = Annotated[int | None, option("N", "Drop members with fewer votes (20).")]
 Seed = Annotated[int, option("N", "The random seed.")]
+
+
+def show(frame: Any, decimals: int = 3) -> None:
+    """Print every row and column of a polars frame."""
+    from nonsep.publishing.table import Table
+
+    def cell(value: object, _: str) -> str:
+        if value is None or isinstance(value, bool):
+            return json.dumps(value)
+        return f"{value:.{decimals}f}" if isinstance(value, float) else str(value)
+
+    typer.echo(Table.of(frame, cell).text())

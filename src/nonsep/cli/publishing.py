@@ -33,7 +33,7 @@ def export(
     out: Annotated[Path | None, option("DIR", "By default, export/ in the run.")] = None,
 ) -> None:
     """Write a run's estimates for a spreadsheet, Stata or R."""
-    from nonsep.analysis.cautions import cautions
+    from nonsep.questions.cautions import cautions
 
     opened = nonsep.open_run(run)
     for file in nonsep.export(opened, to or "csv", draws=draws, out=out):

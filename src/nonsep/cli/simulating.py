@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 import nonsep
-from nonsep.cli.options import Cluster, Jobs, Seed
-from nonsep.cli.tables import show
+from nonsep.cli.options import Cluster, Jobs, Seed, show
 
 Members = Annotated[int, typer.Option(metavar="N", help="Members in a legislature.")]
 RollCalls = Annotated[int, typer.Option(metavar="N", help="Roll calls in a legislature.")]
@@ -64,7 +63,7 @@ def montecarlo(
     ),
 ) -> None:
     """Run the paper's Monte Carlo study. Run it again to resume."""
-    from nonsep.analysis.montecarlo import TABLE
+    from nonsep.studies.montecarlo import TABLE
 
     table = nonsep.montecarlo(
         replicates,

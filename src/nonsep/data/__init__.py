@@ -1,1 +1,1 @@
-"""Roll calls: their containers, the registry, the readers and screening."""
+"""Sessions and their ballots, poles and careers, and choosing among roll calls."""

@@ -24,3 +24,9 @@ def _comparable(values: pl.Series) -> pl.Series:
 def matches(values: pl.Series, value: str) -> NDArray[np.bool_]:
     """Which `values` are `value`, whatever the letter case, and whether 100 or 100.0."""
     return _comparable(values).eq_missing(_comparable(pl.Series([value]))).to_numpy()
+
+
+def description(roll_calls: pl.DataFrame) -> pl.Expr:
+    """Each roll call's fullest text, if it has any."""
+    texts = [name for name in ("description", "details", "question") if name in roll_calls.columns]
+    return pl.coalesce(pl.col(texts).cast(pl.String), pl.repeat(None, pl.len(), dtype=pl.String))

@@ -1,10 +1,9 @@
 """Dropping the roll calls and members that say too little to be scaled."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from nonsep.data.containers import Session, Votes
+from nonsep.arrays import Votes
+from nonsep.data.sessions import Session
 from nonsep.errors import NonsepError
 
 MINORITY, MIN_VOTES = 0.025, 20
@@ -38,9 +37,7 @@ def screen(session: Session, minority: float = MINORITY, min_votes: int = MIN_VO
         if contested.all() and active.all():
             break
         votes, rows, columns = votes[np.ix_(active, contested)], rows[active], columns[contested]
-    return replace(
-        session, votes=votes, members=session.members[rows], roll_calls=session.roll_calls[columns]
-    )
+    return session.only(rows, columns)
 
 
 def blocs(votes: Votes, most: int) -> list[list[int]]:

@@ -1,28 +1,18 @@
 """What a fitted session hands to the next."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nonsep.data.containers import Session
-from nonsep.model.compiled import Flags, Floats, Integers
-from nonsep.model.poles import residuals
-from nonsep.runs.preparation import Prepared
-
-
-@dataclass(frozen=True, eq=False)
-class Inheritance:
-    """For the members of the later session. Newcomers have zeros.
-
-    Attributes:
-        positions: (N, D), their posterior means before.
-        residuals: (N, D), r.
-        anchored: (D,), which dimensions were anchored before.
-    """
-
-    positions: Floats
-    residuals: Floats
-    anchored: Flags
+from nonsep.arrays import Flags, Floats, Integers
+from nonsep.data.poles import residuals
+from nonsep.data.sessions import Session
+from nonsep.inference.quantities import Quantity
+from nonsep.models.interface import DIMENSION_AXES, Fit, Inheritance, Prepared, Variable
+from nonsep.numerics.diagnostics import Summary
 
 
 def latest_spells(earlier: Session, later: Session) -> Integers:
@@ -41,6 +31,37 @@ def inherit(earlier: Prepared, means: Floats, anchored: Flags, later: Prepared) 
     """
     rows = latest_spells(earlier.session, later.session)
     returning = (rows >= 0)[:, None]
-    stayed = returning & (earlier.sides[rows] == later.sides) & (np.ptp(earlier.sides, axis=0) > 0)
+    stayed = returning & (earlier.sides[rows] == later.sides) & ~earlier.unpoled
     carried = np.where(stayed, residuals(means, earlier.sides)[rows], 0.0)
     return Inheritance(np.where(returning, means[rows], 0.0), carried, anchored)
+
+
+def following(fit: Fit, guide: Floats, free: Flags) -> Fit:
+    """Point the `free` dimensions as in `guide`: the (N, D) positions before, 0 for newcomers."""
+    if not (returning := guide.any(axis=1)).any():
+        return fit
+    positions = fit.positions.mean[returning]
+    turned = free & (((positions - positions.mean(axis=0)) * guide[returning]).sum(axis=0) < 0)
+
+    def mirrored(found: Sequence[Quantity[Summary]]) -> list[Quantity[Summary]]:
+        return [
+            replace(q, values=q.values.mirrored(q.signed * turned[list(q.dims)].sum() % 2))
+            for q in found
+        ]
+
+    def mirrored_draws(axes: tuple[str, ...], values: NDArray[Any]) -> Variable:
+        for n in (n for n, axis in enumerate(axes) if axis in DIMENSION_AXES and turned.any()):
+            values = np.where(turned.reshape(-1, *[1] * (len(axes) - n - 1)), -values, values)
+        return axes, values
+
+    return replace(
+        fit,
+        positions=fit.positions.mirrored(turned),
+        roll_calls=mirrored(fit.roll_calls),
+        weights=mirrored(fit.weights),
+        coefficients=mirrored(fit.coefficients),
+        draws={
+            group: {n: mirrored_draws(*v) for n, v in own.items()}
+            for group, own in fit.draws.items()
+        },
+    )

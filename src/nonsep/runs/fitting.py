@@ -2,26 +2,29 @@
 
 import shutil
 import weakref
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from datetime import date
 from itertools import pairwise, product
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from nonsep.arguments import Names, choose, whole_number
-from nonsep.data.containers import Panel, Session, as_panel
+from nonsep.data.screening import MIN_VOTES, MINORITY
+from nonsep.data.sessions import Panel, Session, as_panel
 from nonsep.errors import NonsepError
+from nonsep.inference.specification import Priors
 from nonsep.messages import listing, log
+from nonsep.models import REGISTRY, find
 from nonsep.runs.folders import folder_for, locked, refuse_conflict
 from nonsep.runs.preparation import empty_poles, prepare, screened
 from nonsep.runs.progress import tracking
-from nonsep.runs.requirements import default_models, lack_of_poles, require
+from nonsep.runs.requirements import default_models, require
 from nonsep.runs.run import Run, open_run
 from nonsep.runs.schedule import execute, outstanding, plan
-from nonsep.runs.session import engine
-from nonsep.runs.settings import MODELS, STATIC_MODELS, Settings
+from nonsep.runs.settings import Settings
 from nonsep.runs.store import Store
 from nonsep.runs.workers import Workers, workers
 
@@ -44,14 +47,29 @@ def fit(
     cluster: str | None = None,
     max_iterations: int | None = None,
     progress: bool = True,
-    **settings: Any,
+    engine: str = "native",
+    dims: int | None = None,
+    chain: bool = True,
+    seed: int = 1,
+    low: Names | None = None,
+    high: Names | None = None,
+    covariates: Names | None = None,
+    where: Names | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    minority: float = MINORITY,
+    min_votes: int = MIN_VOTES,
+    priors: Priors | Mapping[str, float] | None = None,
+    omega: float | None = None,
+    trend: int = 0,
+    bootstrap: int = 0,
 ) -> Run:
     """Fit each session of a panel until it has converged.
 
     Args:
         panel: From `load` or `read`, or one of its sessions.
-        model: "nonseparable", "separable", "dynamic", "wnominate", "dwnominate", or a list.
-            By default the first two, if the poles allow.
+        model: A name from `nonsep.models.REGISTRY`, or a list. By default the paper's two, if
+            the poles allow.
         out: The run folder. What it already holds is kept, and only the rest is fitted. By default
             a temporary folder, which lasts as long as the result; see `Run.save`.
         start: An earlier run's `ideal_points`, to start from wherever they fit at least as well
@@ -61,26 +79,26 @@ def fit(
         max_iterations: When to give up on a session. By default, from 4,000 iterations of each
             chain for the largest to 200,000 for a Senate, and 4,000 with Stan.
         progress: Whether to show progress on standard error: a bar, or in a pipe, a line at times.
-        **settings: Any of these.
-            engine: "native" (the default), "stan", or "map" for point estimates.
-            dims: The number of dimensions (2).
-            chain: Whether each session's residuals predict the next's ideal points (True).
-            seed: (1).
-            low, high: Poles, each "[DIM:]COLUMN=VALUE". They replace that dimension's defaults.
-            covariates: Numeric member columns that also predict the ideal points.
-            where: Conditions on roll calls: "COLUMN=VALUE", "COLUMN!=VALUE" or "COLUMN~TEXT".
-            since, until: The first and the last day of the roll calls to use.
-            minority, min_votes: The limits of screening (0.025 and 20).
-            priors: A `Priors`, or a mapping of some of its fields.
-            omega: A fixed step size for the dynamic model's random walk.
-            trend: The degree of DW-NOMINATE's career trends, from 0 (the default) to 3.
-            bootstrap: How many parametric bootstrap fits give NOMINATE's errors (0).
+        engine: "native", "stan", or "map" for point estimates.
+        dims: The number of dimensions. By default 2, or the highest that has a pole.
+        chain: Whether each session's residuals predict the next's ideal points.
+        seed: The random seed.
+        low, high: Poles, each "[DIM:]COLUMN=VALUE". They replace that dimension's defaults.
+        covariates: Numeric member columns that also predict the ideal points.
+        where: Conditions on roll calls: "COLUMN=VALUE", "COLUMN!=VALUE" or "COLUMN~TEXT".
+        since, until: The first and the last day of the roll calls to use.
+        minority, min_votes: The limits of screening.
+        priors: A `Priors`, or a mapping of some of its fields.
+        omega: A fixed step size for the dynamic model's random walk.
+        trend: The degree of DW-NOMINATE's career trends, from 0 to 3.
+        bootstrap: How many parametric bootstrap fits give NOMINATE's errors.
 
     Raises:
         ConvergenceError: If a session did not converge. Sessions chained after it are not fitted.
     """
-    chosen = Settings.of(settings)
-    models = None if model is None else choose("model", model, MODELS)
+    given = locals()
+    chosen = Settings.of({each.name: given[each.name] for each in fields(Settings)})
+    models = None if model is None else choose("model", model, REGISTRY)
     cap = None if max_iterations is None else whole_number("max_iterations", max_iterations, 1)
     panel = screened(as_panel(panel), chosen)
     # Checked before anything is written, so that a mistake leaves no folder behind.
@@ -88,10 +106,6 @@ def fit(
     models = models or default_models(prepared, panel.unit)
     if out is None or not Path(out, "run.json").expanduser().exists():
         require(prepared, models, chosen, panel.unit)
-    if chosen.engine == "stan":
-        engine("stan")  # Compiles, or says what is missing.
-    if "dynamic" in models and lack_of_poles(prepared, panel.unit):
-        log.warning("The dynamic model is separable here, since a dimension has no poles.")
 
     with workers(jobs, cluster) as pool, folder_for(out) as path:
         refuse_conflict(path, panel, chosen)
@@ -100,12 +114,12 @@ def fit(
             store = Store(path)
             if store.held:
                 panel = _merged(store.held.panel, panel)
-                models = choose("model", [*models, *store.held.manifest["models"]], MODELS)
+                models = choose("model", [*models, *store.held.manifest["models"]], REGISTRY)
                 prepared = prepare(panel, chosen)
                 require(prepared, models, chosen, panel.unit)
             for remark in empty_poles(panel, chosen):
                 log.warning("%s", remark)
-            if chosen.chain and models[0] in STATIC_MODELS:
+            if chosen.chain and any(find(name).inherits for name in models):
                 _announce_gaps(panel)
             steps = plan(prepared, models, chosen, cap, start)
             keys = {slot: step.key for step in steps for slot in step.slots}

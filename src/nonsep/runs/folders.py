@@ -11,8 +11,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from nonsep.data.containers import Panel
 from nonsep.data.ranges import format_range
+from nonsep.data.sessions import Panel
 from nonsep.errors import NonsepError
 from nonsep.files import UNFINISHED, writing_in
 from nonsep.messages import listing

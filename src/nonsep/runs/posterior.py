@@ -1,111 +1,84 @@
-"""A sampled session as the tables and the draws that a run stores."""
+"""A fit's draws as the tree that ArviZ takes."""
 
-from itertools import pairwise
+import math
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
+import xarray as xr
+from numpy.typing import NDArray
 
-from nonsep.data.containers import Session
-from nonsep.model.compiled import Flags
-from nonsep.model.diagnostics import summarise
-from nonsep.model.quantities import derived
-from nonsep.model.scale import Restatement
-from nonsep.model.specification import POLE, Specification
-from nonsep.model.statistics import mean_predictor, probit_log_probabilities
-from nonsep.runs.draws import Posterior
-from nonsep.runs.results import (
-    Result,
-    coefficient_rows,
-    fit_row,
-    item_names,
-    named_rows,
-    point_rows,
-    roll_call_rows,
-)
-from nonsep.runs.sampling import Sampled
+from nonsep.data.columns import description
+from nonsep.data.sessions import Session
+from nonsep.errors import NonsepError
+from nonsep.likelihoods.statistics import linear_predictor
+from nonsep.models.interface import Stored
+from nonsep.models.item_response import ItemResponse
+
+# A value for each draw of each vote, at eight bytes each.
+_MOST_VALUES = 250_000_000
 
 
-def _weights(restated: Restatement, spec: Specification, anchors: Flags) -> pl.DataFrame:
-    found = derived(restated, spec)
-    summary = summarise(np.stack([each.values for each in found], axis=-1))
-    return named_rows([each.label for each in found], summary).with_columns(
-        weakly_anchored=np.array([not anchors[list(each.dims)].all() for each in found]),
-    )
+def tree_of(file: Path, session: Session, by_name: bool) -> xr.DataTree:
+    """Names, parties and descriptions are coordinates of the root, and `by_name`, the labels too.
 
-
-def _coefficients(restated: Restatement, spec: Specification) -> pl.DataFrame:
-    dims, terms = np.nonzero(spec.present)
-    summary = summarise(restated.coefficients()[..., spec.present])
-    return coefficient_rows((dims + 1).tolist(), [spec.terms[term] for term in terms], summary)
-
-
-def _posterior(session: Session, stored: Restatement, spec: Specification) -> Posterior:
-    """Each variable has its own name for the model's dimensions.
-
-    With a shared name, ArviZ's summary of several variables puts numbers under the wrong labels:
-    it stacks the values in the order of the data set's axes, and the labels in each variable's.
+    On the variables themselves they would stop ArviZ from summarising several at once.
     """
-    beta, alpha = stored.items()
-    coefficients = np.where(spec.present, stored.coefficients(), np.nan)
-    each = ("chain", "draw")
-    axes = np.arange(1, spec.dims + 1)
-    return Posterior(
-        {
-            "A": ((*each, "row", "column"), stored.weights()),
-            "theta": ((*each, "member", "dim"), stored.positions().astype(np.float32)),
-            "beta": ((*each, "roll_call", "beta_dim"), beta),
-            "alpha": ((*each, "roll_call"), alpha),
-            "coefficients": ((*each, "coefficient_dim", "term"), coefficients),
-        },
-        {
-            "chain": np.arange(len(alpha)),
-            "draw": np.arange(alpha.shape[1]),
-            "member": session.members["member_id"].to_list(),
-            "roll_call": session.roll_calls["roll_call_id"].to_list(),
-            **dict.fromkeys(("dim", "row", "column", "beta_dim", "coefficient_dim"), axes),
-            "term": list(spec.terms),
-        },
+    with xr.open_datatree(file, engine="h5netcdf") as opened:
+        groups = opened.load().to_dict()
+    members = session.members.select(member="member_id", name="name", party="party")
+    roll_calls = session.roll_calls.select(
+        roll_call="roll_call_id", description=description(session.roll_calls)
     )
+    if by_name:
+        members = members.with_columns(member=_label("name", "member"))
+        roll_calls = roll_calls.with_columns(roll_call=_label("description", "roll_call"))
+    details = {c.name: (t.columns[0], c.to_list()) for t in (members, roll_calls) for c in t}
+    groups["/posterior"] = groups["/posterior"].drop_vars(["member", "roll_call"])
+    return xr.DataTree.from_dict(groups | {"/": xr.Dataset(coords=details)})
 
 
-def _overlapping(weights: pl.DataFrame, spec: Specification) -> list[int]:
-    """Dimensions without poles whose saliences overlap a neighbour's, so that their axes could
-    as well point elsewhere."""
-    free = [int(d) + 1 for d in np.flatnonzero(~spec.present[:, POLE])]
-    rows = weights.rows_by_key("parameter", named=True, unique=True)
-    spans = {d: (rows[f"A[{d},{d}]"]["lower"], rows[f"A[{d},{d}]"]["upper"]) for d in free}
-    close = [
-        (d, e) for d, e in pairwise(free) if spans[d][0] < spans[e][1] and spans[e][0] < spans[d][1]
-    ]
-    return sorted({d for pair in close for d in pair})
+def _label(text: str, identifier: str) -> pl.Expr:
+    """The text, with the id added where it is not enough."""
+    both = pl.concat_str(text, pl.format("({})", identifier), separator=" ", ignore_nulls=True)
+    return pl.when(pl.col(text).is_unique() & pl.col(text).is_not_null()).then(text).otherwise(both)
 
 
-def tabulate(
-    session: Session, spec: Specification, sampled: Sampled, anchors: Flags, seen: Flags
-) -> Result:
-    """Roll calls are summarised from the draws that are stored, and the rest from all."""
-    restated, verdict = sampled.oriented.restated, sampled.verdict
-    stored = sampled.stored
-    posterior = _posterior(session, stored, spec)
-    beta, alpha = (posterior.variables[name][1] for name in ("beta", "alpha"))
-    items = np.concatenate([beta, alpha[..., None], stored.discriminations()], axis=-1)
-    predictor = mean_predictor(stored.draws.positions, stored.draws.items)
-    weights = _weights(restated, spec, anchors)
-    tables = {
-        "weights": weights,
-        "ideal_points": point_rows(session, verdict.positions, spec.design[:, POLE].T),
-        "roll_calls": roll_call_rows(session, item_names("beta", spec.dims), summarise(items)),
-        "coefficients": _coefficients(restated, spec),
-        "fit": fit_row(
-            session,
-            probit_log_probabilities(session.votes, predictor),
-            iterations=sampled.iterations,
-            problems=verdict.problems,
-            anchors=anchors,
-            ess=verdict.ess,
-            r_hat=verdict.r_hat,
-            overlapping=_overlapping(weights, spec),
-            seen=seen,
-        ),
+def vote_groups(
+    model: ItemResponse, stored: Stored, session: Session, seed: int, groups: Collection[str]
+) -> xr.DataTree:
+    """Some of ArviZ's groups, each with the variable `vote`, over the votes that were cast."""
+    import arviz as az  # Here, since it takes longer to import than the draws take to read.
+
+    (theta, items), (i, j) = model.draws(stored), np.nonzero(stored.votes)
+    cast, shape = stored.votes[i, j], (*theta.shape[:2], len(i))
+    found: dict[str, NDArray[Any]] = {"observed_data": cast}
+    if drawn := set(groups) - set(found):
+        if math.prod(shape) > _MOST_VALUES:
+            raise NonsepError(
+                f"Each draw of {len(i):,} votes would pass the limit of {_MOST_VALUES:,} values. "
+                "nonsep.loo(run) gives LOO without holding them."
+            )
+        kinds = {"log_likelihood": float, "posterior_predictive": np.int8}
+        found |= {name: np.empty(shape, kinds[name]) for name in drawn}
+        rng, likelihood = np.random.default_rng(seed), model.likelihood
+        for at in np.ndindex(shape[:2]):
+            predictor = linear_predictor(theta[at].astype(float), items[at].astype(float))[i, j]
+            if "log_likelihood" in drawn:
+                found["log_likelihood"][at] = likelihood.log_probabilities(cast * predictor)
+            if "posterior_predictive" in drawn:
+                found["posterior_predictive"][at] = np.sign(
+                    predictor + likelihood.noise(rng, i.shape)
+                )
+    whose = {
+        "member_id": ("ballot", session.members["member_id"].to_numpy()[i]),
+        "roll_call_id": ("ballot", session.roll_calls["roll_call_id"].to_numpy()[j]),
     }
-    return Result(tables, posterior)
+    tree: xr.DataTree = az.from_dict(
+        {name: {"vote": found[name]} for name in groups}, dims={"vote": ["ballot"]}
+    )
+    for group in groups:
+        tree[group] = tree[group].to_dataset().assign_coords(whose)
+    return tree

@@ -1,44 +1,20 @@
 """From a panel to sessions that can be fitted. Whatever would spoil a fit is refused here."""
 
-import hashlib
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from nonsep.arrays import Flags, Floats, Votes
 from nonsep.data.columns import column_of, matches
-from nonsep.data.containers import Label, Panel, Pole, Session, Votes
-from nonsep.data.limits import check_size
+from nonsep.data.poles import describe, pole_matrix
 from nonsep.data.screening import screen
+from nonsep.data.selection import selected
+from nonsep.data.sessions import Label, Panel, Pole, Session, check_size
 from nonsep.errors import NonsepError
 from nonsep.messages import listing, log
-from nonsep.model.compiled import Flags, Floats
-from nonsep.model.poles import describe, pole_matrix
-from nonsep.runs.selection import selected
+from nonsep.models.interface import Prepared
 from nonsep.runs.settings import Settings
-
-
-@dataclass(frozen=True, eq=False)
-class Prepared:
-    """A screened session, with its (N, D) poles and its (N,) covariates."""
-
-    session: Session
-    sides: Floats
-    covariates: dict[str, Floats]
-
-    @cached_property
-    def digest(self) -> str:
-        """Identifies all that a fit takes from the data."""
-        session = self.session
-        names = session.members.select("member_id", "person_id").rows()
-        digest = hashlib.sha256(
-            repr((names, session.roll_calls["roll_call_id"].to_list())).encode()
-        )
-        digest.update(session.votes.tobytes())
-        for array in (self.sides, *self.covariates.values()):
-            digest.update(array.tobytes())
-        return digest.hexdigest()
 
 
 def screened(panel: Panel, settings: Settings) -> Panel:

@@ -8,47 +8,34 @@ import numpy as np
 from nonsep.data.screening import blocs
 from nonsep.errors import NonsepError
 from nonsep.messages import listing, log
-from nonsep.model.careers import SESSIONS_FOR_TREND
-from nonsep.runs.joint import careers_of, require_links
-from nonsep.runs.preparation import Prepared
-from nonsep.runs.settings import JOINT_MODELS, NOMINATE_MODELS, STATIC_MODELS, Settings
+from nonsep.models import BASELINE, DEFAULTS, REGISTRY, find
+from nonsep.models.interface import Prepared
+from nonsep.models.item_response import lack_of_poles
+from nonsep.runs.settings import Settings
 
-_MOST_NOMINATE_DIMS = 10
 # Of the variance of a dimension's poles, the share that the others' must leave unexplained.
 _LEAST_DISTINCT = 0.1
-# Settings that only some models use.
-_USERS = {
-    "trend": ("dwnominate",),
-    "bootstrap": NOMINATE_MODELS,
-    "engine": STATIC_MODELS,
-    "omega": ("dynamic",),
-}
 
 
 def default_models(prepared: Sequence[Prepared], unit: str) -> tuple[str, ...]:
-    """Both models where they differ and the poles allow it, and otherwise the separable one."""
+    """Both defaults where they differ and the poles allow it, and otherwise the baseline."""
     if lack := lack_of_poles(prepared, unit):
-        log.warning("Only the separable model is fitted. %s", lack)
-    return ("separable",) if lack or prepared[0].sides.shape[1] == 1 else STATIC_MODELS
+        log.warning("Only %s is fitted. %s", find(BASELINE).in_a_sentence, lack)
+    return (BASELINE,) if lack or prepared[0].sides.shape[1] == 1 else DEFAULTS
 
 
-def lack_of_poles(prepared: Sequence[Prepared], unit: str) -> str | None:
-    """Why the non-separable model cannot be fitted, if it cannot."""
-    for each in prepared:
-        bare = np.flatnonzero(np.ptp(each.sides, axis=0) == 0) + 1
-        if len(bare) and each.sides.shape[1] > 1:
-            return (
-                f"The non-separable model needs poles on every dimension, and in {unit} "
-                f"{each.session.label} none divide the members on dimension {listing(bare)}. Give "
-                f"them as --low {bare[0]}:COLUMN=VALUE --high {bare[0]}:COLUMN=VALUE."
-            )
-    return None
+def _unused(models: Sequence[str], settings: Settings) -> list[str]:
+    """The options that are set, though only other models read them."""
+    particular = {option for name in REGISTRY for option in find(name).options}
+    particular -= {option for name in models for option in find(name).options}
+    return sorted(name for name in particular if getattr(settings, name) != getattr(Settings, name))
 
 
 def settings_for(model: str, settings: Settings) -> Settings:
     """With the defaults in place of those that `model` does not use."""
-    unused = {name: getattr(Settings, name) for name, users in _USERS.items() if model not in users}
-    return replace(settings, **unused)
+    return replace(
+        settings, **{name: getattr(Settings, name) for name in _unused([model], settings)}
+    )
 
 
 def indistinct_poles(prepared: Sequence[Prepared], unit: str) -> str | None:
@@ -90,25 +77,18 @@ def _require_dissent(prepared: Sequence[Prepared], jointly: bool, unit: str) -> 
 def require(
     prepared: Sequence[Prepared], models: Sequence[str], settings: Settings, unit: str
 ) -> None:
-    if set(models) - set(NOMINATE_MODELS) and (fault := indistinct_poles(prepared, unit)):
+    chosen = [find(name) for name in models]
+    if not all(model.axes for model in chosen) and (fault := indistinct_poles(prepared, unit)):
         raise NonsepError(fault)
-    _require_dissent(prepared, set(JOINT_MODELS).issuperset(models), unit)
-    if "nonseparable" in models and (lack := lack_of_poles(prepared, unit)):
-        raise NonsepError(lack)
-    if "dynamic" in models and settings.engine != "native":
-        raise NonsepError("The dynamic model has only the native engine. Leave out --engine.")
-    for name, users in _USERS.items():
-        if getattr(settings, name) != getattr(Settings, name) and set(users).isdisjoint(models):
-            option = name.replace("_", "-")
-            raise NonsepError(f"--{option} is for --model {' or '.join(users)}. Leave it out.")
-    if settings.dims > _MOST_NOMINATE_DIMS and not set(NOMINATE_MODELS).isdisjoint(models):
-        raise NonsepError(f"NOMINATE takes {_MOST_NOMINATE_DIMS} dimensions at most.")
-    for model in JOINT_MODELS:
-        if model in models:
-            require_links(prepared, model, unit)
-    needed = SESSIONS_FOR_TREND[settings.trend]
-    if settings.trend and (longest := careers_of(prepared).lengths.max()) < needed:
-        raise NonsepError(
-            f"A trend of degree {settings.trend} needs a career of {needed} sessions, and the "
-            f"longest here has {longest}. Lower --trend, or add sessions."
-        )
+    _require_dissent(prepared, all(model.joint for model in chosen), unit)
+    for model in chosen:
+        if model.engines and settings.engine not in model.engines:
+            raise NonsepError(
+                f"The {model.name} model has only the {' or '.join(model.engines)} engine. "
+                "Leave out --engine."
+            )
+    for option in _unused(models, settings):
+        users = " or ".join(name for name in REGISTRY if option in find(name).options)
+        raise NonsepError(f"--{option} is for --model {users}. Leave it out.")
+    for model in chosen:
+        model.check(prepared, settings, unit)

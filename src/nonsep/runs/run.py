@@ -2,10 +2,10 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,10 +15,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nonsep.data.containers import Label, Panel, Pole, Session
+from nonsep.data.sessions import Label, Panel, Pole, Session
 from nonsep.errors import NonsepError
 from nonsep.files import writing_in
-from nonsep.runs.provenance import in_words
+from nonsep.models import find
+from nonsep.models.interface import Model, Stored
+from nonsep.models.item_response import ItemResponse
 from nonsep.runs.settings import Settings
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 FORMAT = 2
 # A fit counts once it has its row in the last of these, which is therefore written last.
 TABLES = ("weights", "ideal_points", "roll_calls", "coefficients", "fit")
-ADDED_TABLES = ("loo", "comparison", "comparison_members", "sensitivity")
+ADDENDA = ("loo", "comparison", "comparison_members", "sensitivity")
 VOTE_TABLES = ("members", "roll_calls", "votes")
 KEYS = ["session", "model"]
 _MANIFEST = {"panel": dict, "settings": dict, "models": list, "sessions": list, "versions": dict}
@@ -38,6 +40,10 @@ Slot = tuple[Label, str]
 def file_name(*parts: Label) -> str:
     """A name that is safe on any file system, whatever a session is called."""
     return "-".join(quote(str(part), safe="") for part in parts)
+
+
+def in_words(versions: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} {number}" for name, number in versions.items())
 
 
 def labelled(slot: Slot, table: pl.DataFrame) -> pl.DataFrame:
@@ -67,10 +73,14 @@ class Run:
         return Settings.of({k: v for k, v in self.manifest["settings"].items() if k != "shared_a"})
 
     @property
+    def models(self) -> list[Model]:
+        return [find(name) for name in self.manifest["models"]]
+
+    @property
     def drifting_scale(self) -> bool:
-        """Whether it has a dynamic fit with an A for each session, which format 1 allowed."""
+        """Whether it has a joint fit with an A for each session, which format 1 allowed."""
         shared = self.manifest["settings"].get("shared_a", True)
-        return "dynamic" in self.manifest["models"] and not shared
+        return not shared and any("omega" in model.options for model in self.models)
 
     @property
     def started(self) -> bool:
@@ -118,7 +128,7 @@ class Run:
     def dimensions(self) -> list[str]:
         """A name for each dimension: the registry's, where the default poles define it.
 
-        These names do not apply to NOMINATE's dimensions, which poles do not define.
+        These names do not apply to a model with `axes` of its own.
         """
         settings, named = self.settings, dict(enumerate(self.manifest["panel"]["dimensions"], 1))
         default = {pole["dim"] for s in self.manifest["sessions"] for pole in s["poles"]}
@@ -152,15 +162,54 @@ class Run:
         points = self.ideal_points.filter(session=session, model=model)
         return points["mean"].to_numpy().reshape(-1, self.settings.dims)
 
-    def posterior(self, session: Label | None = None, model: str | None = None) -> xr.DataTree:
-        """The stored draws, ready for ArviZ. By default, of the first session and model."""
-        import xarray as xr  # Here, so that reading the tables does not wait for it.
+    def stored(self, session: Label, model: str) -> Stored:
+        """One fit, as its model's methods take it."""
+        votes, own = self.panel[session].votes, {"session": session, "model": model}
+        items = self.roll_calls.filter(**own)["mean"].to_numpy().reshape(votes.shape[1], -1)
+        weights = dict(self.weights.filter(**own)["parameter", "mean"].rows())
+        draws = partial(self.draws, session, model) if self.sampled.filter(**own).height else None
+        return Stored(votes, self.means(session, model), items, weights, draws)
 
-        with (
-            self._draws_file(session, model) as file,
-            xr.open_datatree(file, engine="h5netcdf") as tree,
+    def sampled_model(self, session: Label, model: str) -> ItemResponse:
+        """The model of a fit that must have draws."""
+        found = find(model)
+        if (
+            not isinstance(found, ItemResponse)
+            or self.sampled.filter(session=session, model=model).is_empty()
         ):
-            return tree.load()
+            raise NonsepError(f"This {model} fit is a point estimate, and has no posterior draws.")
+        return found
+
+    def posterior(
+        self,
+        session: Label | None = None,
+        model: str | None = None,
+        *,
+        by_name: bool = False,
+        observed_data: bool = False,
+        log_likelihood: bool = False,
+        posterior_predictive: bool = False,
+    ) -> xr.DataTree:
+        """The stored draws and the sampler's statistics, ready for ArviZ.
+
+        By default they are of the first session and model. Members and roll calls are labelled by
+        their ids, or `by_name`, by their names and descriptions. Each other option adds ArviZ's
+        group of that name. The last two hold a value for every draw of every vote.
+        """
+        from nonsep.runs.posterior import tree_of, vote_groups  # Reading tables needs neither.
+
+        slot = self.select(session, model)
+        with self._draws_file(*slot) as file:
+            tree = tree_of(file, self.panel[slot[0]], by_name)
+        asked = {
+            "observed_data": observed_data,
+            "log_likelihood": log_likelihood,
+            "posterior_predictive": posterior_predictive,
+        }
+        if groups := [name for name, wanted in asked.items() if wanted]:
+            fit = self.sampled_model(*slot), self.stored(*slot), self.panel[slot[0]]
+            tree.update(vote_groups(*fit, self.settings.seed, groups).children)
+        return tree
 
     def draws(self, session: Label, model: str, *names: str) -> list[NDArray[Any]]:
         """Some variables of `posterior`, as plain arrays."""
@@ -198,8 +247,7 @@ class Run:
     @contextmanager
     def _draws_file(self, session: Label | None, model: str | None) -> Iterator[Path]:
         session, model = self.select(session, model)
-        if self.sampled.filter(session=session, model=model).is_empty():
-            raise NonsepError(f"This {model} fit is a point estimate, and has no posterior draws.")
+        self.sampled_model(session, model)
         file = self.path / draws_file(session, model)
         try:
             yield file
@@ -210,14 +258,16 @@ class Run:
         members, roll_calls, votes = (
             self.read(f"{entry['folder']}/{name}.parquet") for name in VOTE_TABLES
         )
-        return Session(
+        cells = votes["ballots" if "ballots" in votes.columns else "votes"]  # Format 1 has votes.
+        return Session.of_ballots(
             entry["label"],
-            np.array(votes["votes"].to_numpy(), np.int8, order="C"),
+            np.array(cells.to_numpy(), np.int8, order="C"),
             members,
             roll_calls,
             tuple(Pole(**pole) for pole in entry["poles"]),
             entry["fingerprint"],
             tuple(entry["notes"]),
+            chamber=entry.get("chamber"),
         )
 
 

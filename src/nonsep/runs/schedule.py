@@ -3,7 +3,6 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -12,46 +11,38 @@ from itertools import product
 import numpy as np
 import polars as pl
 
-from nonsep.engines.interface import Spread
+from nonsep.arrays import Floats
+from nonsep.data.careers import careers_of
+from nonsep.inference.sampling import Parallel
 from nonsep.messages import log
-from nonsep.model.compiled import Floats
-from nonsep.runs.chaining import Inheritance, inherit
-from nonsep.runs.dynamic import DynamicJob
-from nonsep.runs.joint import careers_of
-from nonsep.runs.mirroring import following
-from nonsep.runs.nominate import MOST_ROUNDS, NominateJob
-from nonsep.runs.point import PointJob
-from nonsep.runs.preparation import Prepared
+from nonsep.models import find
+from nonsep.models.interface import Fit, Inheritance, Model, Prepared, Task, Tell
+from nonsep.runs.chaining import following, inherit
 from nonsep.runs.progress import Tracker
-from nonsep.runs.provenance import REVISIONS
-from nonsep.runs.results import Result
 from nonsep.runs.run import Slot
-from nonsep.runs.sampling import default_cap
-from nonsep.runs.session import Job
-from nonsep.runs.settings import JOINT_MODELS, NOMINATE_MODELS, Settings
+from nonsep.runs.settings import Settings
 from nonsep.runs.store import Store
 from nonsep.runs.workers import Workers
-
-AnyJob = Job | DynamicJob | NominateJob
 
 
 @dataclass(frozen=True, eq=False)
 class Step:
     """One fit of a run. Its `key` covers its data, settings, revision and predecessor's key."""
 
-    job: AnyJob
+    model: Model
+    task: Task
     before: Step | None
     key: str
 
     @property
     def chained(self) -> bool:
         """Whether the fit before enters its model. Otherwise that only points its free axes."""
-        return isinstance(self.job, Job) and self.job.settings.chain
+        return self.model.inherits and self.task.options.chain
 
     @property
     def slots(self) -> list[Slot]:
         """One, or for a joint model, one for each session."""
-        return [(each.session.label, self.job.model) for each in self.job.sessions]
+        return [(each.session.label, self.model.name) for each in self.task.sessions]
 
     def name(self, unit: str) -> str:
         (first, model), (last, _) = self.slots[0], self.slots[-1]
@@ -67,6 +58,16 @@ def _guess(points: pl.DataFrame, prepared: Prepared, model: str) -> Floats | Non
     return guess if guess.any(axis=0).all() else None
 
 
+def _digest(prepared: Prepared) -> str:
+    """Identifies all that a fit takes from the data."""
+    session = prepared.session
+    names = session.members.select("member_id", "person_id").rows()
+    digest = hashlib.sha256(repr((names, session.roll_calls["roll_call_id"].to_list())).encode())
+    for array in (session.votes, prepared.sides, *prepared.covariates.values()):
+        digest.update(np.asarray(array).tobytes())
+    return digest.hexdigest()
+
+
 def plan(
     sessions: list[Prepared],
     models: tuple[str, ...],
@@ -78,37 +79,30 @@ def plan(
     defaults = asdict(Settings())
     chosen = {name: value for name, value in asdict(settings).items() if value != defaults[name]}
 
-    def step(some: tuple[Prepared, ...], model: str, before: Step | None = None) -> Step:
+    def step(some: tuple[Prepared, ...], model: Model, before: Step | None = None) -> Step:
+        held = [each.session for each in some]
         content: list[object] = [
-            *(each.digest for each in some),
-            model,
-            REVISIONS[model],
+            *map(_digest, some),
+            model.name,
+            model.revision,
             chosen,
             before and before.key,
         ]
-        if model in JOINT_MODELS:
-            content.append(
-                [[each.session.label for each in some], careers_of(some).owners.tolist()]
-            )
-        key = hashlib.sha256(json.dumps(content).encode()).hexdigest()[:16]
-        if model in NOMINATE_MODELS:
-            return Step(NominateJob(some, model, settings, cap or MOST_ROUNDS), before, key)
-        most = cap or default_cap(sum(each.session.votes.size for each in some), settings.engine)
-        if model == "dynamic":
-            return Step(DynamicJob(some, model, settings, most), None, key)
-        guess = None if start is None else _guess(start, some[0], model)
-        kind = PointJob if settings.engine == "map" else Job
-        return Step(kind(some[0], model, settings, most, guess=guess), before, key)
+        if model.joint:
+            content.append([[each.label for each in held], careers_of(held).owners.tolist()])
+        key = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+        most = cap or model.cap(sum(each.votes.size for each in held), settings.engine)
+        guess = None if start is None or model.joint else _guess(start, some[0], model.name)
+        return Step(model, Task(some, settings, most, guess=guess), before, key)
 
-    steps = [step(tuple(sessions), model) for model in models if model in JOINT_MODELS]
-    latest: dict[str, Step] = {}
-    for prepared, model in product(sessions, models):
-        if model not in JOINT_MODELS:
-            # Unchained, a fit needs the one before only to point the axes that have no poles.
-            free = model in NOMINATE_MODELS or not np.ptp(prepared.sides, axis=0).all()
-            before = latest.get(model) if settings.chain or free else None
-            steps.append(step((prepared,), model, before))
-            latest[model] = steps[-1]
+    steps = [step(tuple(sessions), model) for model in map(find, models) if model.joint]
+    latest: dict[Model, Step] = {}
+    for prepared, model in product(sessions, map(find, models)):
+        if not model.joint:
+            # Unchained, a fit needs the one before only to point the axes that no poles define.
+            follows = settings.chain or model.axes or prepared.unpoled.any()
+            latest[model] = step((prepared,), model, latest.get(model) if follows else None)
+            steps.append(latest[model])
     return steps
 
 
@@ -119,7 +113,7 @@ def outstanding(steps: list[Step], store: Store) -> list[Step]:
         step
         for step in steps
         if any(
-            row is None or (not row["converged"] and row["iterations"] < step.job.cap)
+            row is None or (not row["converged"] and row["iterations"] < step.task.cap)
             for row in map(fits.get, step.slots)
         )
     ]
@@ -127,37 +121,30 @@ def outstanding(steps: list[Step], store: Store) -> list[Step]:
 
 def _inheritance(step: Step, before: Step, store: Store) -> Inheritance:
     """What a stored fit hands on to the next."""
-    [earlier], [later], [slot] = before.job.sessions, step.job.sessions, before.slots
+    [earlier], [later], [slot] = before.task.sessions, step.task.sessions, before.slots
     means = store.rows("ideal_points", slot)["mean"].to_numpy().reshape(earlier.sides.shape)
     return inherit(earlier, means, np.array(store.fits()[slot]["anchored"]), later)
 
 
-def _job(step: Step, store: Store) -> AnyJob | None:
-    """The step's job, or None while it waits for its predecessor to converge."""
-    if step.before is None or not step.chained or not isinstance(step.job, Job):
-        return step.job
+def _task(step: Step, store: Store) -> Task | None:
+    """The step's task, or None while it waits for its predecessor to converge."""
+    if step.before is None or not step.chained:
+        return step.task
     if not store.fits().get(step.before.slots[0], {}).get("converged"):
         return None
-    return replace(step.job, inheritance=_inheritance(step, step.before, store))
+    return replace(step.task, inheritance=_inheritance(step, step.before, store))
 
 
-def _timed(job: AnyJob, spread: Spread, tell: Callable[[str], None]) -> list[Result]:
-    """A joint fit's seconds are shared evenly among its sessions."""
+def _timed(model: Model, task: Task, parallel: Parallel, tell: Tell) -> tuple[list[Fit], float]:
     started = time.perf_counter()
-    results = job.run(spread, tell)
-    seconds = (time.perf_counter() - started) / len(results)
-    for result in results:
-        result.tables["fit"] = result.tables["fit"].with_columns(seconds=seconds)
-    return results
+    return model.fit(task, parallel, tell), time.perf_counter() - started
 
 
-def _store(step: Step, results: list[Result], store: Store, name: str) -> None:
+def _store(step: Step, fits: list[Fit], seconds: float, store: Store, name: str) -> None:
     if step.before and not step.chained:
-        free = np.ptp(step.job.sessions[0].sides, axis=0) == 0
-        if isinstance(step.job, NominateJob):
-            free = ~results[0].tables["fit"]["anchored"][0].to_numpy()
-        results = [following(results[0], _inheritance(step, step.before, store).positions, free)]
-    store.add(step.key, dict(zip(step.slots, results, strict=True)))
+        free = ~fits[0].anchored if step.model.axes else step.task.sessions[0].unpoled
+        fits = [following(fits[0], _inheritance(step, step.before, store).positions, free)]
+    store.add(step.key, step.model, dict(zip(step.task.sessions, fits, strict=True)), seconds)
     row = store.fits()[step.slots[0]]
     outcome = "converged" if row["converged"] else "had not converged"
     log.info("%s: %s after %s iterations.", name, outcome, f"{row['iterations']:,}")
@@ -169,17 +156,17 @@ def execute(due: list[Step], store: Store, pool: Workers, tracker: Tracker, unit
     Only this thread writes.
     """
     waiting = list(due)
-    started: dict[Step, Future[list[Result]]] = {}
+    started: dict[Step, Future[tuple[list[Fit], float]]] = {}
     while True:
         for step in list(waiting):
-            if step.before in waiting or (job := _job(step, store)) is None:
+            if step.before in waiting or (task := _task(step, store)) is None:
                 continue
             waiting.remove(step)
             tell = partial(tracker.tell, step.name(unit))
-            started[step] = pool.lead(partial(_timed, job, pool.spread, tell))
+            started[step] = pool.coordinate(partial(_timed, step.model, task, pool.map, tell))
         if not (next_up := {f: step for step, f in started.items() if step.before not in started}):
             return
         for future in wait(next_up, return_when=FIRST_COMPLETED).done:
             del started[step := next_up[future]]
-            _store(step, future.result(), store, step.name(unit))
+            _store(step, *future.result(), store, step.name(unit))
             tracker.finish(step.name(unit))

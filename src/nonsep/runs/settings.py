@@ -1,8 +1,7 @@
 """The choices that a fit's results depend on."""
 
-import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, fields
 from numbers import Real
 from types import NoneType
 from typing import Any, Self
@@ -10,18 +9,15 @@ from typing import Any, Self
 import numpy as np
 
 from nonsep.arguments import as_texts, choose, whole_number
-from nonsep.data.containers import Label, Pole
+from nonsep.data.careers import SESSIONS_FOR_TREND
+from nonsep.data.poles import describe, parse_pole
 from nonsep.data.screening import MIN_VOTES, MINORITY
+from nonsep.data.selection import Condition, iso_date
+from nonsep.data.sessions import Pole
 from nonsep.errors import NonsepError
-from nonsep.model.careers import SESSIONS_FOR_TREND
-from nonsep.model.poles import describe, parse_pole
-from nonsep.model.specification import Priors
-from nonsep.runs.selection import Condition, iso_date
+from nonsep.inference.specification import Priors
+from nonsep.models.interface import Options
 
-STATIC_MODELS = ("nonseparable", "separable")
-NOMINATE_MODELS = ("wnominate", "dwnominate")
-JOINT_MODELS = ("dynamic", "dwnominate")
-MODELS = (*STATIC_MODELS, "dynamic", *NOMINATE_MODELS)
 ENGINES = ("native", "stan", "map")
 _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
     "chain": (bool, "True or False"),
@@ -32,32 +28,21 @@ _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class Settings(Options):
     """What all the sessions of a run have in common. `nonsep.fit` describes the fields."""
 
-    engine: str = "native"
-    dims: int = 2
-    chain: bool = True
-    seed: int = 1
     low: tuple[str, ...] = ()
     high: tuple[str, ...] = ()
-    covariates: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
     since: str | None = None
     until: str | None = None
     minority: float = MINORITY
     min_votes: int = MIN_VOTES
-    priors: Priors = field(default_factory=Priors)
-    trend: int = 0
-    bootstrap: int = 0
-    omega: float | None = None
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> Self:
         """Check `options`, and spell each in the one way that is stored and compared."""
         defaults = asdict(cls())
-        for name in options.keys() - defaults.keys():
-            raise NonsepError(f"There is no setting {name!r}. Choose from: {', '.join(defaults)}.")
         given = defaults | {name: value for name, value in options.items() if value is not None}
         poles = {
             name: [parse_pole(text, side) for text in as_texts(given[name])]
@@ -97,11 +82,6 @@ class Settings:
             trend=trend,
             bootstrap=whole_number("bootstrap", given["bootstrap"], 2 if given["bootstrap"] else 0),
         )
-
-    def seeds(self, session: Label, model: str, count: int) -> list[np.random.SeedSequence]:
-        """They depend on the session and the model, and not on what else is being fitted."""
-        stream = zlib.crc32(f"{session} {model}".encode())
-        return np.random.SeedSequence([self.seed, stream]).spawn(count)
 
     @property
     def own_poles(self) -> tuple[Pole, ...]:

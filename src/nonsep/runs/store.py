@@ -6,13 +6,15 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from functools import cache
+from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from nonsep.data.containers import Panel, Session
+from nonsep.data.sessions import Panel, Session
 from nonsep.files import (
     Content,
     claim,
@@ -24,10 +26,12 @@ from nonsep.files import (
     writing_in,
 )
 from nonsep.messages import log
-from nonsep.runs.provenance import REVISIONS, in_words, versions
-from nonsep.runs.results import Result
+from nonsep.models import find
+from nonsep.models.interface import Fit, Model, Prepared
+from nonsep.numerics.compiled import source_digest
+from nonsep.runs.draws import netcdf
 from nonsep.runs.run import (
-    ADDED_TABLES,
+    ADDENDA,
     FORMAT,
     KEYS,
     TABLES,
@@ -36,10 +40,18 @@ from nonsep.runs.run import (
     Slot,
     draws_file,
     file_name,
+    in_words,
     labelled,
     open_run,
 )
 from nonsep.runs.settings import Settings
+from nonsep.runs.tables import tabulate
+
+
+@cache
+def versions() -> dict[str, str]:
+    packages = ("nonsep", "numba", "numpy", "scipy", "polars")
+    return {name: version(name) for name in packages} | {"kernels": source_digest()}
 
 
 def _digest(content: Content) -> str:
@@ -110,7 +122,7 @@ class Store:
     def _fault(self, slot: Slot, key: str | None) -> str | None:
         """Why a finished fit must be made again, if it must."""
         row = self.fits()[slot]
-        if row["revision"] != REVISIONS[slot[1]]:
+        if row["revision"] != find(slot[1]).revision:
             return "were made by another revision of their model"
         if row["key"] != key:
             return "no longer match their votes or the sessions before them"
@@ -119,23 +131,28 @@ class Store:
                 return "have lost or damaged draws"
         return None
 
-    def add(self, key: str, results: Mapping[Slot, Result]) -> None:
+    def add(self, key: str, model: Model, fits: Mapping[Prepared, Fit], seconds: float) -> None:
         """Store a fit, of one session or several, in place of any that did not converge."""
-        if replaced := [slot for slot in results if slot in self.fits()]:
+        slots = [(each.session.label, model.name) for each in fits]
+        if replaced := [slot for slot in slots if slot in self.fits()]:
             self._drop(replaced)
-        for slot, result in results.items():
-            digest = None
-            if result.posterior is not None:
-                write_files({self.path / draws_file(*slot): (content := result.posterior.netcdf())})
+        results = {}
+        for slot, (prepared, fit) in zip(slots, fits.items(), strict=True):
+            results[slot], digest = tabulate(model, prepared, fit), None
+            if fit.draws:
+                write_files(
+                    {self.path / draws_file(*slot): (content := netcdf(fit, prepared.session))}
+                )
                 digest = _digest(content)
-            result.tables["fit"] = result.tables["fit"].with_columns(
+            results[slot]["fit"] = results[slot]["fit"].with_columns(
+                seconds=seconds / len(fits),
                 key=pl.lit(key),
-                revision=pl.lit(REVISIONS[slot[1]], pl.Int64),
+                revision=pl.lit(model.revision, pl.Int64),
                 versions=pl.lit(in_words(versions())),
                 draws_digest=pl.lit(digest, pl.String),
             )
         for name in TABLES:
-            parts = [labelled(slot, result.tables[name]) for slot, result in results.items()]
+            parts = [labelled(slot, tables[name]) for slot, tables in results.items()]
             rows = pl.concat(parts, how="diagonal_relaxed")
             both = pl.concat([self._tables.get(name, rows.clear()), rows], how="diagonal_relaxed")
             self._write(name, self._order.join(both, KEYS, maintain_order="left_right"))
@@ -170,7 +187,7 @@ class Store:
         """Copy the run into `earlier/`, but for the draws that still stand, then drop `stale`."""
         target = next(p for n in count(1) if not (p := self.path / "earlier" / str(n)).exists())
         partial = temporary_beside(target)
-        added = (self.path / f"{name}.parquet" for name in ADDED_TABLES)
+        added = (self.path / f"{name}.parquet" for name in ADDENDA)
         for file in filter(Path.is_file, [*self._records(), *added, *self._draws(stale)]):
             with writing_in((copy := partial / file.relative_to(self.path)).parent):
                 shutil.copyfile(file, copy)
@@ -183,13 +200,14 @@ class Store:
 
     def _write_votes(self, session: Session) -> dict[str, Any]:
         """Store a session under a name that its content decides, and describe it."""
-        tables = session.members, session.roll_calls, pl.DataFrame({"votes": session.votes})
+        tables = session.members, session.roll_calls, pl.DataFrame({"ballots": session.ballots})
         files = dict(zip(VOTE_TABLES, map(parquet_bytes, tables), strict=True))
         digest = _digest(b"".join(files.values()))[:8]
         folder = f"votes/{file_name(session.label, digest)}"
         write_files({self.path / folder / f"{name}.parquet": each for name, each in files.items()})
         return {
             "label": session.label,
+            "chamber": session.chamber,
             "folder": folder,
             "fingerprint": session.fingerprint,
             "notes": session.notes,

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import polars as pl
 
-from nonsep.data import registry
-from nonsep.data.containers import Label
-from nonsep.data.datasets import fetch
+from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
 from nonsep.runs.fitting import fit
 from nonsep.runs.run import KEYS, Run, open_run
+from nonsep.sources import registry
+from nonsep.sources.congress import is_delegate
+from nonsep.sources.datasets import fetch
 
 _PLACE = [*KEYS, "member_id", "dim"]
 
@@ -80,9 +81,8 @@ def update(
     baseline = (_latest_earlier(run.path) if unfinished else None) or run
     keys, before = baseline.fit.select(*KEYS, "key"), baseline.ideal_points
 
-    states = registry.find(name).delegates
-    delegates = bool(states) and any(
-        each.members["state"].is_in(states).any() for each in run.panel
+    delegates = registry.find(name).delegates and any(
+        is_delegate(each.members["state"]).any() for each in run.panel
     )
     labels = [each["label"] for each in sessions]
     updated = fit(

@@ -1,40 +1,107 @@
-"""Running independent work on all cores, or on a cluster."""
+"""Running independent work on all cores, or on a Dask cluster.
+
+Tasks carry their own data and seeds, so they need no shared files, and one that is lost with its
+worker gives the same result on another.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from nonsep.arguments import whole_number
-from nonsep.engines.native.stripes import lend
 from nonsep.errors import NonsepError
-from nonsep.model.convergence import CHAINS
-from nonsep.runs.cluster import connected
+from nonsep.inference.convergence import CHAINS
+from nonsep.likelihoods.gradient import lend
+from nonsep.messages import log
+
+_PATIENCE = 10  # Seconds.
+
+
+@cache
+def _prepare(wanted: str) -> None:
+    """Once in each worker's process."""
+    if (found := version("nonsep")) != wanted:
+        raise NonsepError(f"A worker has nonsep {found}, and this is {wanted}. Install the same.")
+    threadpool_limits(1)
+
+
+def _task(wanted: str, work: Callable[..., Any], *arguments: Any) -> Any:
+    _prepare(wanted)
+    return work(*arguments)
+
+
+class _ClusterExecutor(Executor):
+    def __init__(self, client: Any) -> None:
+        self._executor, self._version = client.get_executor(pure=False), version("nonsep")
+
+    def submit(self, work: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
+        future: Future[Any] = self._executor.submit(_task, self._version, work, *arguments)
+        return future
+
+
+@contextmanager
+def connected(address: str) -> Iterator[tuple[Executor, int]]:
+    """The cluster's executor, and how many threads it has."""
+    try:
+        import distributed
+    except ImportError:
+        raise NonsepError(
+            "--cluster needs Dask. Install it with `pip install distributed`."
+        ) from None
+    try:
+        client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise NonsepError(
+            f"No Dask scheduler answers at {address}: {error}. Give the address that "
+            "`dask scheduler` printed, as in tcp://node1:8786."
+        ) from error
+    with client:
+        if not client.nthreads():
+            log.warning("The cluster has no workers yet. Waiting for one.")
+            client.wait_for_workers(1)
+        try:
+            client.run(version, "nonsep")
+        except ImportError:
+            raise NonsepError("A worker of the cluster lacks nonsep. Install it on each.") from None
+        try:
+            yield _ClusterExecutor(client), sum(client.nthreads().values())
+        except (
+            CancelledError,
+            distributed.KilledWorker,
+            distributed.comm.CommClosedError,
+        ) as error:
+            raise NonsepError(
+                f"The cluster at {address} dropped the work ({type(error).__name__}). Check its "
+                "scheduler and its workers' memory. The same command then resumes."
+            ) from error
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Two pools: `hands` compute, and `leads` hand them tasks and wait for the results.
+    """Two pools: the `executor` computes, and the `coordinators` give it tasks and wait.
 
     The kernels release the interpreter's lock, so threads serve, and share one compiled copy.
-    The hands can run `count` tasks at once.
+    The executor can run `count` tasks at once.
     """
 
-    hands: Executor
-    leads: Executor
+    executor: Executor
+    coordinators: Executor
     count: int
 
-    def spread[Task, Result](
+    def map[Task, Result](
         self, work: Callable[[Task], Result], tasks: Iterable[Task], /
     ) -> list[Result]:
-        return list(self.hands.map(work, tasks))
+        return list(self.executor.map(work, tasks))
 
-    def lead[Result](self, work: Callable[[], Result]) -> Future[Result]:
-        return self.leads.submit(work)
+    def coordinate[Result](self, work: Callable[[], Result]) -> Future[Result]:
+        return self.coordinators.submit(work)
 
 
 @contextmanager
@@ -60,8 +127,8 @@ def workers(jobs: int | Workers | None, cluster: str | None = None) -> Iterator[
         # A threaded BLAS would fight the workers, and its sums depend on the number of threads.
         stack.enter_context(threadpool_limits(1))
         if cluster:
-            hands, count = stack.enter_context(connected(cluster))
+            executor, count = stack.enter_context(connected(cluster))
         else:
             spare = stack.enter_context(threads(count)) if count > CHAINS else None
-            hands = stack.enter_context(threads(count, initializer=lend, initargs=(spare,)))
-        yield Workers(hands, stack.enter_context(threads(count)), count)
+            executor = stack.enter_context(threads(count, initializer=lend, initargs=(spare,)))
+        yield Workers(executor, stack.enter_context(threads(count)), count)

@@ -1,1 +1,0 @@
-"""What is done with a run, and simulated legislatures to do it with."""

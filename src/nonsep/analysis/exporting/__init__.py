@@ -1,1 +1,0 @@
-"""A run's estimates, in the files that other programs read."""

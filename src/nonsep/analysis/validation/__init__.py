@@ -1,1 +1,0 @@
-"""Checks of the samplers themselves, which the tests and the benchmarks share."""

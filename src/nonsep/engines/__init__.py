@@ -1,1 +1,0 @@
-"""The samplers. Each starts on a session and is extended on request."""

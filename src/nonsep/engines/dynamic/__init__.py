@@ -1,1 +1,0 @@
-"""The native sampler, for the model that joins sessions by a random walk."""

@@ -1,1 +1,0 @@
-"""NOMINATE, by penalised maximum likelihood."""

@@ -1,0 +1,117 @@
+"""Leapfrog steps for many small blocks at once: one block per member, or per roll call.
+
+A block x has independent normal priors, and a mass matrix L L' that is its prior precision plus the
+likelihood's curvature. Momenta are kept whitened, u = L⁻¹p, so the kinetic energy is |u|²/2.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nonsep.arrays import Floats, Singles
+from nonsep.numerics.compiled import helper, method
+from nonsep.numerics.lanes import WIDTH, aligned_zeros, broadcast, load, store
+from nonsep.numerics.matrices import paste
+
+
+class Blocks(NamedTuple):
+    """n blocks of size K, padded. Padding stays at zero.
+
+    Attributes:
+        values, momenta: (K, n).
+        force: (K, n), the log-likelihood's gradient. Steps use it up.
+        mean: (K, n), the prior's.
+        precision: (K,), the prior's, which is diagonal.
+        factor: (K², n), L, with its diagonal inverted.
+    """
+
+    values: Singles
+    momenta: Singles
+    force: Singles
+    mean: Singles
+    precision: Floats
+    factor: Singles
+
+    @method
+    def kick(self, time: float) -> None:
+        """u += time L⁻¹ (force + the prior's force)."""
+        values, momenta, force, mean, precision, factor = self
+        size, count = values.shape
+        for a in range(size):
+            for j in range(0, count, WIDTH):
+                rest = load(force, a, j) - (load(values, a, j) - load(mean, a, j)) * precision[a]
+                for c in range(a):
+                    rest = rest - load(factor, a * size + c, j) * load(force, c, j)
+                rest = rest * load(factor, a * size + a, j)
+                store(force, a, j, rest)
+                store(momenta, a, j, load(momenta, a, j) + rest * time)
+
+    @method
+    def drift(self, time: float) -> None:
+        """x += time L⁻ᵀ u."""
+        values, momenta, velocity, _, _, factor = self
+        size, count = values.shape
+        for a in range(size - 1, -1, -1):
+            for j in range(0, count, WIDTH):
+                rest = load(momenta, a, j)
+                for c in range(a + 1, size):
+                    rest = rest - load(factor, c * size + a, j) * load(velocity, c, j)
+                rest = rest * load(factor, a * size + a, j)
+                store(velocity, a, j, rest)
+                store(values, a, j, load(values, a, j) + rest * time)
+
+    @method
+    def energy(self) -> float:
+        """The kinetic energy less the log prior, in double precision."""
+        values, momenta, _, mean, precision, _ = self
+        size, count = values.shape
+        twice = 0.0
+        for a in range(size):
+            for j in range(count):
+                gap = np.float64(values[a, j]) - mean[a, j]
+                twice += np.float64(momenta[a, j]) ** 2 + precision[a] * gap * gap
+        return float(twice / 2)
+
+    @method
+    def result(self) -> Floats:
+        """The values, as doubles."""
+        values = np.empty(self.values.shape)
+        paste(values, self.values)
+        return values
+
+
+@helper
+def restated(curvature: Singles, linear: Floats) -> Singles:
+    """linear H linear', for each H of a (K², n) `curvature`."""
+    size, count = len(linear), curvature.shape[1]
+    for _ in range(2):
+        turned = aligned_zeros(len(curvature), count, np.float32)
+        for a in range(size):
+            for c in range(size):
+                for j in range(0, count, WIDTH):
+                    value = broadcast(0)
+                    for k in range(size):
+                        value = value + load(curvature, c * size + k, j) * linear[a, k]
+                    store(turned, a * size + c, j, value)
+        curvature = turned
+    return curvature
+
+
+@helper
+def at_rest(values: Singles, mean: Singles, precision: Floats, curvature: Singles) -> Blocks:
+    """Blocks with no momentum, given their (K², n) likelihood `curvature`."""
+    size, count = values.shape
+    factor = aligned_zeros(size * size, count, np.float32)
+    for a in range(size):
+        for c in range(a + 1):
+            entry = a * size + c
+            for j in range(0, count, WIDTH):
+                rest = load(curvature, entry, j) + precision[a] * (a == c)
+                for k in range(c):
+                    rest = rest - load(factor, a * size + k, j) * load(factor, c * size + k, j)
+                store(factor, entry, j, rest if a == c else rest * load(factor, c * size + c, j))
+        diagonal = factor[a * size + a]
+        for j in range(count):
+            diagonal[j] = np.float32(1) / np.sqrt(diagonal[j])
+    momenta, force = aligned_zeros(size, count, np.float32), aligned_zeros(size, count, np.float32)
+    return Blocks(values, momenta, force, mean, precision, factor)

@@ -1,0 +1,183 @@
+"""A mode of the likelihood, found by block Newton steps from the votes' leading eigenvectors."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from nonsep.arrays import Floats, Singles, Votes
+from nonsep.data.careers import Careers
+from nonsep.inference.blocks import at_rest
+from nonsep.likelihoods.gradient import score
+from nonsep.likelihoods.interface import Likelihood
+from nonsep.likelihoods.probit import PROBIT
+from nonsep.likelihoods.slices import Slices, curvature, log_likelihood, sliced
+from nonsep.numerics.alignment import affine, procrustes
+from nonsep.numerics.compiled import kernel
+from nonsep.numerics.lanes import pad
+
+_SPARE_VECTORS = 2
+_SCOUTING_STEPS, _FINISHING_STEPS = 8, 8
+# A mode is polished until so many steps move the positions by less than this, in root mean square.
+_POLISHING_STEPS, _LEAST_MOVE = 4, 0.002
+_LEAST_PACE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    """Whitened (D, N) `positions` and (D + 1, J) `items`, and how well they fit."""
+
+    positions: Floats
+    items: Floats
+    log_likelihood: float
+
+
+def _leading_vectors(votes: Votes, count: int) -> Floats:
+    """(count, N): the members' leading singular vectors, by subspace iteration."""
+    cast = votes != 0
+    centred = cast * (votes.sum(axis=0) / np.maximum(cast.sum(axis=0), 1)).astype(np.float32)
+    np.subtract(votes, centred, out=centred)
+    basis = np.random.default_rng(0).standard_normal((len(votes), min(count + 6, len(votes))))
+    for _ in range(6):
+        basis = np.linalg.qr(centred @ (centred.T @ basis.astype(np.float32))).Q
+    loadings = basis.T.astype(np.float32) @ centred
+    vectors = (basis @ np.linalg.eigh(loadings @ loadings.T).eigenvectors[:, ::-1]).T[:count]
+    # A member who misses half the votes would otherwise seem half as extreme.
+    attendance = cast.mean(axis=1)
+    return np.array(vectors / np.maximum(attendance, 0.2 * attendance.max(initial=1e-9)), float)
+
+
+@kernel
+def _newton_step(
+    values: Singles, force: Singles, precision: Floats, bend: Singles, pace: float
+) -> None:
+    blocks = at_rest(values, np.zeros(values.shape, np.float32), precision, bend)
+    for a in range(len(force)):
+        for j in range(force.shape[1]):
+            blocks.force[a, j] = force[a, j]
+    blocks.kick(1.0)
+    blocks.drift(pace)
+
+
+def _whitened(positions: Floats, items: Floats) -> tuple[Floats, Floats]:
+    """The same probabilities, from positions that are uncorrelated with unit variance."""
+    centred = positions - positions.mean(axis=1, keepdims=True)
+    spread = centred @ centred.T / positions.shape[1] + 1e-6 * np.eye(len(positions))
+    root = np.linalg.cholesky(spread)
+    return np.linalg.solve(root, positions).astype(float), np.vstack(
+        [root.T @ items[:-1], items[-1]]
+    )
+
+
+def _climb(
+    likelihood: Likelihood,
+    votes: Slices,
+    positions: Floats,
+    items: Floats,
+    steps: int,
+    held: bool = False,
+    pace: float = 1.0,
+) -> Mode:
+    """Update the items and the positions in turn, under priors that keep both finite.
+
+    If the positions are `held`, they stay in their frame too. Each step is `pace` times Newton's.
+    """
+    (dims, members), roll_calls = positions.shape, items.shape[1]
+    for _ in range(steps):
+        positions, items = (positions, items) if held else _whitened(positions, items)
+        precision = np.append(1 / (1 + np.mean(items[:-1] ** 2, axis=1)), 1.0)
+        both = pad(positions), pad(items)
+        forces = pad(positions), pad(items)
+        for side, prior in ((1, precision), (0, np.ones(dims)))[: 2 - held]:
+            score(likelihood, votes, *both, *forces, False)
+            bend = curvature(likelihood, votes, *both, [side])[side]
+            _newton_step(both[side], forces[side], prior, bend, pace)
+        positions, items = both[0][:, :members].astype(float), both[1][:, :roll_calls].astype(float)
+    return Mode(
+        *((positions, items) if held else _whitened(positions, items)),
+        log_likelihood(likelihood, votes, *both),
+    )
+
+
+def find_mode(
+    votes: Votes, dims: int, guess: Floats | None = None, likelihood: Likelihood = PROBIT
+) -> Mode:
+    """The best mode found for (N, J) `votes`.
+
+    The last dimension has rivals, so a few eigenvectors are tried in its place. They also
+    compete with any `guess` at the (N, D) positions, since new votes can favour another mode.
+    """
+    vectors = _leading_vectors(votes, dims + _SPARE_VECTORS)
+    vectors -= vectors.mean(axis=1, keepdims=True)
+    vectors /= vectors.std(axis=1, keepdims=True) + 1e-12
+    climb, blank = partial(_climb, likelihood, sliced(votes)), np.zeros((dims + 1, votes.shape[1]))
+    starts = [vectors[[*range(dims - 1), last]] for last in range(dims - 1, len(vectors))]
+    starts += [] if guess is None else [guess.T]
+    scouts = [climb(start, blank, _SCOUTING_STEPS) for start in starts]
+    best = max(scouts, key=lambda mode: mode.log_likelihood)
+    return climb(best.positions, best.items, _FINISHING_STEPS)
+
+
+def polished(
+    votes: Votes, mode: Mode, cap: int, likelihood: Likelihood = PROBIT
+) -> tuple[Mode, int, bool]:
+    """Climb on until the positions stand still. Also returns the steps, and whether they do."""
+    climb, pace, last = partial(_climb, likelihood, sliced(votes)), 1.0, np.inf
+    for steps in range(_POLISHING_STEPS, cap + _POLISHING_STEPS, _POLISHING_STEPS):
+        # The items' prior is diagonal. On any other axes than theirs, it would keep turning them.
+        axes = np.linalg.eigh(mode.items[:-1] @ mode.items[:-1].T).eigenvectors.T
+        items = np.vstack([axes @ mode.items[:-1], mode.items[-1]])
+        before, mode = (
+            mode,
+            climb(axes @ mode.positions, items, _POLISHING_STEPS, pace=pace),
+        )
+        moved = affine(before.positions.T, mode.positions.T) - mode.positions.T
+        if (size := np.sqrt(np.mean(moved**2)) / pace) < _LEAST_MOVE:
+            return mode, steps, True
+        # Whole steps can swing a member with few votes to and fro for ever.
+        pace, last = max(pace / 2, _LEAST_PACE) if size >= last else pace, size
+    return mode, steps, False
+
+
+_ROUNDS = 30
+
+
+def _on_principal_axes(mode: Mode) -> Floats:
+    """(N, D): the positions, with each axis as long as the votes on it are telling."""
+    values, axes = np.linalg.eigh(mode.items[:-1] @ mode.items[:-1].T / mode.items.shape[1])
+    return np.asarray((mode.positions.T @ axes * np.sqrt(values))[:, ::-1])
+
+
+def common_space(careers: Careers, dims: int) -> Floats:
+    """(careers, D): each session's probit mode, turned to match the others where members recur.
+
+    The result is centred, and on its principal axes, longest first.
+    """
+    shapes = [_on_principal_axes(find_mode(votes, dims)) for votes in careers.votes]
+    shapes = [shape / np.sqrt((shape**2).sum(axis=1).mean()) for shape in shapes]
+    owners = [careers.owners[seats] for seats in careers.seats]
+    sums, counts = np.zeros((len(careers.lengths), dims)), np.zeros((len(careers.lengths), 1))
+    placed: dict[int, Floats] = {}
+    for _ in range(_ROUNDS if len(shapes) > 1 else 1):
+        for t, (shape, who) in enumerate(zip(shapes, owners, strict=True)):
+            if t in placed:
+                sums[who] -= placed[t]
+                counts[who] -= 1
+            placed[t], known = shape, counts[who, 0] > 0
+            if known.any():
+                aim, centre = sums[who[known]] / counts[who[known]], shape[known].mean(axis=0)
+                turn = procrustes(shape[known] - centre, aim - aim.mean(axis=0))
+                placed[t] = (shape - centre) @ turn + aim.mean(axis=0)
+            sums[who] += placed[t]
+            counts[who] += 1
+    means = sums / counts
+    means -= means.mean(axis=0)
+    return np.asarray(means @ np.linalg.eigh(means.T @ means).eigenvectors[:, ::-1])
+
+
+def common_mode(careers: Careers, dims: int, likelihood: Likelihood) -> Mode:
+    """A mode in which nobody moves: a position for each career, and all the roll calls."""
+    places = _whitened(common_space(careers, dims).T, np.zeros((dims + 1, 1)))[0]
+    blank, votes = np.zeros((dims + 1, careers.roll_calls[-1].stop)), sliced(*careers.votes)
+    found = _climb(likelihood, votes, places[:, careers.owners], blank, _SCOUTING_STEPS, held=True)
+    return replace(found, positions=places)

@@ -1,0 +1,131 @@
+"""One Markov chain: its iteration, and the record that carries it from call to call."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nonsep.arrays import Floats, Integers
+from nonsep.inference.sampler.frame import frame_move, shift
+from nonsep.inference.sampler.hamiltonian import Metric, hamiltonian_move
+from nonsep.inference.sampler.metropolis import accept, acceptance_of, next_path, retuned_step
+from nonsep.inference.sampler.noncentred import noncentred_move
+from nonsep.inference.sampler.salience import redraw_covariance
+from nonsep.inference.sampler.state import State, Target, likelihood_at, padded
+from nonsep.inference.sampler.umbrella import lift
+from nonsep.inference.specification import Draws
+from nonsep.likelihoods.gradient import lent
+from nonsep.numerics.compiled import kernel
+from nonsep.numerics.matrices import cross, paste
+
+# A path has diverged if its energy rose by this much, as in Stan.
+_DIVERGENCE = 1000
+
+
+class Tuning(NamedTuple):
+    """What warm-up adapts, besides the metric.
+
+    Attributes:
+        step: The size of a Hamiltonian step, as an array of one.
+        reach: By how many times each path is lengthened.
+        frame_steps, frame_widths: The inner steps of the frame move, and their widths.
+        sweeps: How often the frame move goes through its steps.
+        noncentred_steps, noncentred_widths: The non-centred steps, if any are needed.
+        link_widths: Those of the link's own moves.
+    """
+
+    step: Floats
+    reach: int
+    frame_steps: Integers
+    frame_widths: Floats
+    sweeps: int
+    noncentred_steps: Integers
+    noncentred_widths: Floats
+    link_widths: Floats
+
+
+@dataclass(eq=False)
+class Chain:
+    rng: np.random.Generator
+    target: Target
+    state: State
+    metric: Metric
+    tuning: Tuning
+
+    def run(self, draws: int, every: int = 1, rate: float = 0.0) -> Draws:
+        """Make `draws` × `every` iterations and keep the last of each `every`.
+
+        Under an umbrella, only some iterations count. A `rate` above 0 adapts the tuning and counts
+        them all, and is for warm-up alone.
+        """
+        positions, items, *others = self.state
+        stored: tuple[Any, ...] = (
+            *(np.empty((draws, *each.shape), np.float32) for each in (positions[:-1], items)),
+            *(np.empty((draws, *each.shape)) for each in others),
+            np.zeros((draws, 1, 2)),
+        )
+        _iterate(
+            self.rng, self.target, self.state, self.metric, self.tuning, every, rate, lent(), stored
+        )
+        return Draws(*(each[None] for each in (stored[0].mT, stored[1].mT, *stored[2:])))
+
+
+@kernel
+def reframe(
+    rng: np.random.Generator, target: Target, state: State, tuning: Tuning, rate: float
+) -> None:
+    """The moves that leave every vote's probability as it is."""
+    squares, roll_calls = cross(state.items[:-1], state.items[:-1]), state.items.shape[1]
+    redraw_covariance(
+        rng, state.covariance, squares, roll_calls, target.separable, target.salience_scale
+    )
+    shift(rng, target, state)
+    frame_move(rng, target, state, tuning.frame_steps, tuning.frame_widths, tuning.sweeps, rate)
+
+
+@kernel
+def _iterate(
+    rng: np.random.Generator,
+    target: Target,
+    state: State,
+    metric: Metric,
+    tuning: Tuning,
+    every: int,
+    rate: float,
+    shared: bool,
+    stored: tuple[Any, ...],
+) -> None:
+    likelihood, iteration, transitions = likelihood_at(target, state), 0, stored[5]
+    for draw in range(len(transitions)):
+        counted, first = 0, iteration
+        while counted < every:
+            step, steps = next_path(rng, iteration, tuning.step[0])
+            likelihood, loss = hamiltonian_move(
+                rng, target, state, metric, likelihood, step, tuning.reach * steps, shared
+            )
+            tuning.step[0] = retuned_step(tuning.step[0], acceptance_of(loss), rate)
+            transitions[draw, 0, 0] += acceptance_of(loss)
+            transitions[draw, 0, 1] += not loss < _DIVERGENCE
+            likelihood = noncentred_move(
+                rng,
+                target,
+                state,
+                likelihood,
+                tuning.noncentred_steps,
+                tuning.noncentred_widths,
+                2 * rate,
+            )
+            likelihood = target.link.own_moves(
+                rng, target, state, likelihood, tuning.link_widths, 2 * rate
+            )
+            reframe(rng, target, state, tuning, rate)
+            positions = padded(state.positions, len(state.covariance))
+            lifted = lift(target.umbrella, positions, positions[:0])
+            counted += rate != 0 or lifted == 0 or accept(rng, -lifted)
+            iteration += 1
+        transitions[draw, 0, 0] /= iteration - first
+        paste(stored[0][draw], state.positions)
+        paste(stored[1][draw], state.items)
+        paste(stored[2][draw], state.covariance)
+        paste(stored[3][draw], state.coefficients)
+        paste(stored[4][draw], state.omega)

@@ -1,0 +1,76 @@
+"""The prior of Σ = A², and a fresh draw of Σ given the discriminations."""
+
+import math
+
+import numpy as np
+
+from nonsep.arrays import Floats
+from nonsep.inference.sampler.metropolis import accept
+from nonsep.numerics.compiled import helper
+from nonsep.numerics.matrices import cholesky, cross, diagonalise, inverse, paste
+
+
+@helper
+def log_prior(matrix: Floats, vectors: Floats, dims: int, separable: bool, scale: float) -> float:
+    """log p(Σ), up to a constant, for the Σ in the corner of `matrix`. Diagonalises it in place.
+
+    With λ the eigenvalues of A, the half-normal τ and the uniform Ω give
+
+        p(Σ) = Π_d exp(−A_dd / 2 scale²) A_dd^(−D/2) / Π_{d≤e} (λ_d + λ_e)
+
+    and the separable model is the product of D such priors in one dimension.
+    """
+    diagonalise(matrix, vectors, dims)
+    result = 0.0
+    for d in range(dims):
+        weight, divisor, root = 0.0, 1.0, math.sqrt(matrix[d, d])
+        for e in range(dims):
+            other = math.sqrt(matrix[e, e])
+            weight += vectors[d, e] ** 2 * other
+            if e == d or (e < d and not separable):
+                divisor *= root + other
+        divisor *= math.sqrt(weight) ** (1 if separable else dims)
+        result -= weight / (2 * scale**2) + math.log(divisor)
+    # Rounding can leave Σ singular, where the density has a pole that would trap the chain.
+    return result if math.isfinite(result) else -math.inf
+
+
+@helper
+def _log_weight(covariance: Floats, separable: bool, scale: float) -> float:
+    """The prior of Σ over the conjugate prior det(Σ)^(−(D+1)/2) that stands in for it."""
+    dims = len(covariance)
+    values, vectors = covariance.copy(), np.empty((dims, dims))
+    weight = log_prior(values, vectors, dims, separable, scale)
+    for d in range(dims):
+        weight += math.log(values[d, d]) * (1 if separable else (dims + 1) / 2)
+    return weight
+
+
+@helper
+def redraw_covariance(
+    rng: np.random.Generator,
+    covariance: Floats,
+    squares: Floats,
+    roll_calls: int,
+    separable: bool,
+    scale: float,
+) -> None:
+    """Propose Σ from the inverse Wishart that the stand-in prior gives, and correct for it.
+
+    `squares` is the sum of bb' over the `roll_calls`.
+    """
+    dims = len(covariance)
+    bartlett = np.zeros((dims, dims))
+    for d in range(dims):
+        bartlett[d, d] = math.sqrt(rng.chisquare(roll_calls - (0 if separable else d)))
+        for e in range(d):
+            if separable:
+                squares[d, e] = squares[e, d] = 0.0
+            else:
+                bartlett[d, e] = rng.standard_normal()
+    root = cross(cholesky(squares), inverse(bartlett))
+    proposal = cross(root, root)
+    if accept(
+        rng, _log_weight(proposal, separable, scale) - _log_weight(covariance, separable, scale)
+    ):
+        paste(covariance, proposal)

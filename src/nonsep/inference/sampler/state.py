@@ -1,0 +1,124 @@
+"""What the native sampler's kernels know about the posterior, and where a chain stands in it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nonsep.arrays import Floats, Singles, Votes
+from nonsep.inference.blocks import at_rest
+from nonsep.inference.sampler.umbrella import Umbrella, lift, no_umbrella
+from nonsep.inference.specification import Specification
+from nonsep.likelihoods.interface import Likelihood
+from nonsep.likelihoods.slices import Slices, log_likelihood, sliced
+from nonsep.numerics.compiled import helper, method
+from nonsep.numerics.lanes import padded_zeros
+from nonsep.numerics.matrices import paste
+
+
+class Independent(NamedTuple):
+    """The link of a single slice, where each seat has a prior of its own.
+
+    A link's methods are all that the sampler's kernels know of it.
+    """
+
+    blank: bool = False  # Numba cannot call the methods of an empty record.
+
+    @method
+    def members(
+        self, positions: Floats, mean: Floats, curvature: Singles, axes: Floats, omega: Floats
+    ) -> Any:
+        """The seats as `Blocks`, or their like, given θ and its regression on the `axes` of Σ."""
+        dims = len(omega[0])
+        return at_rest(padded(positions, dims), padded(mean, dims), np.full(dims, 1.0), curvature)
+
+    @method
+    def step_squares(self, positions: Floats) -> Floats:
+        """What the next two need to know of θ."""
+        return positions[:0]
+
+    @method
+    def log_mapped(self, squares: Floats, linear: Floats, omega: Floats, d: int) -> float:
+        """The link's part of dimension d's log prior, after an affine map of θ."""
+        return 0.0
+
+    @method
+    def follow(self, squares: Floats, linear: Floats, omega: Floats) -> None:
+        """Take the link's parameters along with that map."""
+
+    @method
+    def own_moves(
+        self,
+        rng: np.random.Generator,
+        target: Target,
+        state: State,
+        likelihood: float,
+        widths: Floats,
+        rate: float,
+    ) -> float:
+        """Any moves that the link needs besides. Returns the new log-likelihood."""
+        return likelihood
+
+
+class Target(NamedTuple):
+    """The votes, the fields of a `Specification`, and any umbrella.
+
+    `first` is 1 for the seats that have the regression as their prior, and `design` 0 elsewhere.
+    """
+
+    likelihood: Likelihood
+    votes: Slices
+    link: Any
+    first: Floats
+    design: Floats
+    scales: Floats
+    separable: bool
+    salience_scale: float
+    difficulty_scale: float
+    umbrella: Umbrella
+
+
+class State(NamedTuple):
+    """One point of the posterior. The moves change its arrays in place.
+
+    Attributes:
+        positions: (D + 1, N), θ and then a row of ones, so that an affine map is a matrix.
+        items: (D + 1, J), b and then α.
+        covariance: (D, D), Σ.
+        coefficients: (D, P).
+        omega: (1, D), the link's parameters.
+    """
+
+    positions: Floats
+    items: Floats
+    covariance: Floats
+    coefficients: Floats
+    omega: Floats
+
+
+def target_of(slices: Sequence[Votes], spec: Specification) -> Target:
+    first = (spec.link.previous < 0).astype(float) if spec.link else np.ones(spec.design.shape[2])
+    link, design = spec.link or Independent(), np.ascontiguousarray(spec.design * first)
+    priors = spec.scales, spec.separable, spec.priors.salience, spec.priors.difficulty
+    return Target(spec.likelihood, sliced(*slices), link, first, design, *priors, no_umbrella())
+
+
+@helper
+def padded(matrix: Floats, rows: int) -> Singles:
+    """The first `rows` of `matrix`, as the likelihood's kernels take them."""
+    result: Singles = padded_zeros(rows, matrix.shape[1], np.float32)
+    paste(result, matrix)
+    return result
+
+
+@helper
+def lifted_likelihood(target: Target, positions: Singles, items: Singles) -> float:
+    """The log-likelihood, plus the umbrella's lift."""
+    lifted = lift(target.umbrella, positions, positions[:0])
+    return log_likelihood(target.likelihood, target.votes, positions, items) + lifted
+
+
+@helper
+def likelihood_at(target: Target, state: State) -> float:
+    dims = len(state.covariance)
+    return lifted_likelihood(target, padded(state.positions, dims), padded(state.items, dims + 1))

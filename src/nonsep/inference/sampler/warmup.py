@@ -1,0 +1,153 @@
+"""From a mode, by way of the frame that the poles favour, to a tuned chain."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from nonsep.arrays import Floats, Singles
+from nonsep.inference.mode import Mode
+from nonsep.inference.sampler.chain import Chain, Tuning, reframe
+from nonsep.inference.sampler.frame import frame_steps
+from nonsep.inference.sampler.hamiltonian import Metric, frame_of
+from nonsep.inference.sampler.metropolis import FIRST_STEP
+from nonsep.inference.sampler.noncentred import noncentred_steps
+from nonsep.inference.sampler.state import State, Target, target_of
+from nonsep.inference.specification import Specification
+from nonsep.likelihoods.slices import curvature
+from nonsep.numerics.lanes import pad
+
+_FRAME_STEPS = 60
+_FRAME_STARTS = 8
+_FIRST_OMEGA = 0.2
+
+
+def first_tuning(spec: Specification) -> Tuning:
+    steps = frame_steps(spec)
+    return Tuning(
+        np.array([FIRST_STEP]),
+        1,
+        steps,
+        np.full(len(steps), 0.2),
+        max(1, _FRAME_STEPS // len(steps)),
+        noncentred_steps(spec, 0),
+        np.empty(0),
+        np.full(len(spec.link.moves) if spec.link else 0, 0.1),
+    )
+
+
+def _log_prior(target: Target, state: State) -> float:
+    """How well a frame suits the poles and residuals, by a measure that no stretch changes."""
+    positions, items, _, coefficients, _ = state
+    residuals = positions[:-1] - np.einsum("dp,dpn->dn", coefficients, target.design)
+    volume = np.linalg.slogdet(np.atleast_2d(np.cov(positions[:-1]))).logabsdet
+    fit = positions.shape[1] * (volume - np.log(np.mean(residuals**2, axis=1)).sum())
+    squares = items[:-1] @ items[:-1].T
+    if target.separable:
+        fit += items.shape[1] * (np.linalg.slogdet(squares)[1] - np.log(np.diag(squares)).sum())
+    return float(fit / 2)
+
+
+def find_frame(rng: np.random.Generator, target: Target, spec: Specification, mode: Mode) -> State:
+    """Scatter the mode, settle its frame from several rotations and reflections, keep the best."""
+    dims, terms, members = target.design.shape
+    scattered = mode.positions + 0.1 * rng.standard_normal(mode.positions.shape)
+    items = mode.items + 0.1 * rng.standard_normal(mode.items.shape)
+    tuning, candidates = first_tuning(spec)._replace(sweeps=10), []
+    for _ in range(_FRAME_STARTS):
+        turn = np.linalg.qr(rng.standard_normal((dims, dims))).Q * rng.choice([-1, 1], (dims, 1))
+        discriminations = turn @ items[:-1]
+        squares = discriminations @ discriminations.T / items.shape[1]
+        state = State(
+            np.vstack([turn @ scattered, np.ones(members)]),
+            np.vstack([discriminations, items[-1]]),
+            np.diag(np.diag(squares)) if target.separable else squares,
+            np.full((dims, terms), 0.1),
+            np.ones((1, dims)),
+        )
+        for _ in range(4):
+            reframe(rng, target, state, tuning, 0.3)
+        candidates.append(state)
+    return max(candidates, key=lambda state: _log_prior(target, state))
+
+
+# Iterations between one estimate of the curvature and the next, with their rates of adaptation.
+_WINDOWS = ((15, 0.5), (30, 0.3), (60, 0.15))
+_SETTLING = ((15, 0.15), (30, 0.04))
+_CURVATURE_DRAWS = 15
+# A direction is weak when the votes tell less about a member's place on it than this many times
+# what the prior tells.
+_WEAK = 3.0
+
+
+def _orthonormal(positions: Floats) -> Floats:
+    """The nearest centred, uncorrelated positions of unit variance, and a row of ones."""
+    left, _, right = np.linalg.svd(positions - positions.mean(axis=1, keepdims=True), False)
+    return np.vstack([left @ right * np.sqrt(right.shape[1]), np.ones(right.shape[1])])
+
+
+def _mean_curvature(
+    target: Target, points: Iterable[tuple[Floats, Floats]]
+) -> tuple[Singles, Singles]:
+    """Of the members and of the roll calls, over some positions and items."""
+    each = (curvature(target.likelihood, target.votes, *map(pad, point)) for point in points)
+    on_members, on_items = zip(*each, strict=True)
+    # A roll call that splits the members cleanly is flat but for a wall, and it is the wall that
+    # limits the step. So each draw counts by the square of how sharply it bends.
+    sharpness = (np.array(on_items)[:, -1:] + np.float32(1e-6)) ** 2
+    return np.mean(on_members, axis=0), (on_items * sharpness).sum(axis=0) / sharpness.sum(axis=0)
+
+
+def measure(target: Target, positions: list[Floats], items: list[Floats]) -> Metric:
+    """Average the curvature at some (D, N) positions and (D + 1, J) items, in a common frame."""
+    members = positions[0].shape[1]
+
+    def restate(reference: Floats) -> list[tuple[Floats, Floats]]:
+        frames = [frame_of(each @ reference.T / members) for each in positions]
+        return [
+            (np.linalg.inv(frame)[:-1, :-1] @ (theta - frame[:-1, -1:]), frame.T @ item)
+            for frame, theta, item in zip(frames, positions, items, strict=True)
+        ]
+
+    reference = _orthonormal(positions[-1])
+    reference = _orthonormal(np.mean([theta for theta, _ in restate(reference)], axis=0))
+    return Metric(reference, *_mean_curvature(target, restate(reference)))
+
+
+def _weak_directions(chain: Chain) -> int:
+    dims, _, members = chain.target.design.shape
+    typical = chain.metric.members[:, :members].mean(axis=1).reshape(dims, dims)
+    return int(np.sum(np.linalg.eigvalsh(typical) < _WEAK))
+
+
+def _first_state(
+    rng: np.random.Generator, target: Target, spec: Specification, mode: Mode
+) -> State:
+    """With a link, the `mode` has a position for each career, and their frame is found first."""
+    if not (link := spec.link):
+        return find_frame(rng, target, spec, mode)
+    together = replace(spec, design=spec.design[:, :, link.previous < 0], link=None)
+    found = find_frame(rng, target_of([np.zeros((1, 1), np.int8)], together), together, mode)
+    positions = np.ascontiguousarray(found.positions[:, link.owners])
+    omega = np.full((1, spec.dims), link.fixed or _FIRST_OMEGA)
+    positions[:-1] += min(omega[0, 0], _FIRST_OMEGA) / 2 * rng.standard_normal(positions[:-1].shape)
+    return found._replace(positions=positions, omega=omega)
+
+
+def warm_up(target: Target, spec: Specification, mode: Mode, rng: np.random.Generator) -> Chain:
+    """Start a chain near `mode` and tune it."""
+    tuning, state = first_tuning(spec), _first_state(rng, target, spec, mode)
+    chain = Chain(
+        rng, target, state, measure(target, [state.positions[:-1]], [state.items]), tuning
+    )
+    for iterations, rate in _WINDOWS:
+        draws = chain.run(_CURVATURE_DRAWS, iterations // _CURVATURE_DRAWS, rate)
+        points = (list(each[0].mT.astype(float)) for each in (draws.positions, draws.items))
+        chain.metric = measure(target, *points)
+        steps = noncentred_steps(spec, _weak_directions(chain))
+        if len(steps) != len(chain.tuning.noncentred_steps):
+            widths = np.full(len(steps), 0.3)
+            chain.tuning = tuning._replace(noncentred_steps=steps, noncentred_widths=widths)
+    for iterations, rate in _SETTLING:
+        chain.run(1, iterations, rate)
+    return chain

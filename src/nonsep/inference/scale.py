@@ -1,0 +1,84 @@
+"""The reported scale, on which every engine's draws and every simulated truth are stated."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nonsep.arrays import Floats, Integers
+from nonsep.inference.specification import INTERCEPT, Draws
+
+
+def symmetric_root(matrices: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(matrices)
+    return np.asarray(vectors * np.sqrt(np.maximum(values, 0))[..., None, :] @ vectors.mT)
+
+
+@dataclass(frozen=True, eq=False)
+class Restatement:
+    """The map θ ← linear (θ − centre), one for each draw, and what it does to the rest.
+
+    Attributes:
+        draws: On the model's own scale.
+        centre: (chain, draw, D).
+        linear: (chain, draw, D, D).
+    """
+
+    draws: Draws
+    centre: Floats
+    linear: Floats
+
+    def then(self, linear: Floats) -> Self:
+        """Follow this map with another linear one."""
+        return replace(self, linear=linear @ self.linear)
+
+    def take(self, which: Integers) -> Self:
+        """The same draws of every chain."""
+        return type(self)(self.draws.take(which), self.centre[:, which], self.linear[:, which])
+
+    def positions(self) -> Floats:
+        """θ, as (chain, draw, member, dim)."""
+        return np.asarray((self.linear @ (self.draws.positions.mT - self.centre[..., None])).mT)
+
+    def covariance(self) -> Floats:
+        """Σ = A²."""
+        back = np.linalg.inv(self.linear)
+        return np.asarray(back.mT @ self.draws.covariance @ back)
+
+    def weights(self) -> Floats:
+        """A, the symmetric root of Σ, which leaves β standard normal."""
+        return symmetric_root(self.covariance())
+
+    def omega(self) -> Floats:
+        """(chain, draw, D): the standard deviation of a random walk's step."""
+        assert self.draws.omega is not None
+        return np.asarray(np.linalg.norm(self.linear * self.draws.omega, axis=-1))
+
+    def discriminations(self) -> NDArray[Any]:
+        """b = Aβ, as (chain, draw, roll call, dim)."""
+        b = self.draws.items[..., :-1]
+        return (np.linalg.inv(self.linear).mT.astype(b.dtype) @ b.mT).mT
+
+    def items(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """β, as (chain, draw, roll call, dim), and α."""
+        b, alpha = self.draws.items[..., :-1], self.draws.items[..., -1]
+        to_beta = np.linalg.inv(self.linear.mT @ self.weights())
+        shift = (self.centre.astype(b.dtype)[..., None, :] @ b.mT)[..., 0, :]
+        return (to_beta.astype(b.dtype) @ b.mT).mT, alpha + shift
+
+    def coefficients(self) -> Floats:
+        """(chain, draw, dim, term)."""
+        coefficients = self.draws.coefficients.copy()
+        coefficients[..., INTERCEPT] -= self.centre
+        return np.asarray(self.linear @ coefficients)
+
+
+def reported_scale(draws: Draws) -> Restatement:
+    """Give each draw's ideal points a mean of 0 and a standard deviation of 1 on each dimension.
+
+    No vote's probability changes.
+    """
+    spread = draws.positions.std(axis=-2, ddof=1, dtype=float)
+    linear = np.eye(spread.shape[-1]) / spread[..., None]
+    return Restatement(draws, draws.positions.mean(axis=-2, dtype=float), linear)

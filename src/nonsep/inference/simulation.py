@@ -1,0 +1,40 @@
+"""Votes drawn from the model."""
+
+import numpy as np
+
+from nonsep.arrays import Floats, Votes
+from nonsep.inference.specification import Draws
+from nonsep.likelihoods.interface import Likelihood
+from nonsep.likelihoods.probit import PROBIT
+from nonsep.likelihoods.statistics import linear_predictor
+
+
+def draw_items(rng: np.random.Generator, weights: Floats, roll_calls: int) -> Floats:
+    """(J, D + 1): b = Aβ and α, with β and α standard normal."""
+    items = rng.standard_normal((roll_calls, len(weights) + 1))
+    items[:, :-1] = items[:, :-1] @ weights
+    return items
+
+
+def draw_votes(
+    rng: np.random.Generator,
+    positions: Floats,
+    items: Floats,
+    absence: float = 0.0,
+    likelihood: Likelihood = PROBIT,
+) -> Votes:
+    """(N, J) votes of members at (N, D) `positions`, each missed with probability `absence`."""
+    predictor = linear_predictor(positions, items)
+    votes = np.where(predictor + likelihood.noise(rng, predictor.shape) > 0, 1, -1).astype(np.int8)
+    votes[rng.random(votes.shape) < absence] = 0
+    return votes
+
+
+def as_draws(positions: Floats, items: Floats, weights: Floats, coefficients: Floats) -> Draws:
+    """One set of parameters, as one chain of one draw."""
+    return Draws(
+        positions.astype(np.float32)[None, None],
+        items.astype(np.float32)[None, None],
+        (weights @ weights)[None, None],
+        coefficients[None, None],
+    )

@@ -1,0 +1,1 @@
+"""What a vote's probability is, and its sums over many votes."""

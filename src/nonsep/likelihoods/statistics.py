@@ -1,0 +1,78 @@
+"""How well a model's probabilities account for the votes."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nonsep.arrays import Floats, Singles, Votes
+from nonsep.numerics.chunks import by_chunks
+
+if TYPE_CHECKING:
+    from nonsep.likelihoods.interface import Likelihood
+
+
+@dataclass(frozen=True, eq=False)
+class FitStatistics:
+    """Each is a number, or an array with one entry per member or per roll call.
+
+    Attributes:
+        votes: The yeas and nays cast.
+        classification: The share of them that the model finds more likely than not.
+        apre: The share saved of the errors made by always predicting the majority.
+        gmp: The geometric mean probability of the votes cast.
+    """
+
+    votes: NDArray[np.int64]
+    classification: Floats
+    apre: Floats
+    gmp: Floats
+
+
+def linear_predictor(positions: Floats, items: Floats) -> Floats:
+    """(..., N, J): b'θ + α, from (..., N, D) `positions` and (..., J, D + 1) `items`."""
+    return positions @ items[..., :-1].mT + items[..., None, :, -1]
+
+
+def mean_predictor(positions: NDArray[Any], items: NDArray[Any]) -> Singles:
+    """(N, J): the posterior mean of b'θ + α, which no choice of frame changes.
+
+    `positions` is (chain, draw, N, D) and `items` is (chain, draw, J, D + 1).
+    """
+    summed = np.zeros((positions.shape[2], items.shape[2]), np.float32)
+    for theta, item in zip(positions, items, strict=True):
+        summed += np.tensordot(theta, item[..., :-1], axes=([0, 2], [0, 2]))
+        summed += item[..., -1].sum(axis=0)
+    return np.asarray(summed / (positions.shape[0] * positions.shape[1]), np.float32)
+
+
+def point_log_probabilities(
+    likelihood: Likelihood, votes: Votes, positions: Floats, items: Floats
+) -> Singles:
+    """(N, J): of each vote cast, at (N, D) `positions` and (J, D + 1) `items`."""
+
+    def logs(rows: slice) -> Floats:
+        return likelihood.log_probabilities(votes[rows] * linear_predictor(positions[rows], items))
+
+    return by_chunks(votes, logs, np.float32)
+
+
+def fit_statistics(
+    votes: Votes, log_probabilities: NDArray[Any], axis: int | None = None
+) -> FitStatistics:
+    """Over all votes, or with `axis` 1 for each member, or 0 for each roll call."""
+    cast = votes != 0
+    count = cast.sum(axis=axis)
+    errors = (cast & (log_probabilities <= np.log(0.5))).sum(axis=axis)
+    minority = (votes == np.where(votes.sum(axis=0) < 0, 1, -1).astype(np.int8)).sum(axis=axis)
+    total = np.sum(log_probabilities, axis=axis, where=cast, dtype=float)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        apre = np.where(minority > 0, 1 - errors / minority, np.nan)
+        return FitStatistics(count, 1 - errors / count, apre, np.exp(total / count))
+
+
+def standard_error(count: int, total: float, squares: float) -> float:
+    """Of the `total` of `count` independent terms, given the sum of their `squares`."""
+    return math.sqrt(max(count * squares - total**2, 0) / (count - 1))

@@ -1,1 +1,0 @@
-"""The statistical model. Arrays in, arrays out."""

@@ -1,0 +1,25 @@
+"""The models. Nothing outside this package knows one by its name, but for the paper's studies.
+
+The registry holds addresses, so that the command line can list the models without importing them.
+"""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from nonsep.models.interface import Model
+
+REGISTRY = {
+    "nonseparable": "nonsep.models.item_response:NONSEPARABLE",
+    "separable": "nonsep.models.item_response:SEPARABLE",
+    "dynamic": "nonsep.models.item_response:DYNAMIC",
+    "wnominate": "nonsep.models.nominate:WNOMINATE",
+    "dwnominate": "nonsep.models.nominate:DWNOMINATE",
+}
+# Both are fitted by default. The baseline needs no poles, and LOO measures the others against it.
+DEFAULTS, BASELINE = ("nonseparable", "separable"), "separable"
+
+
+def find(name: str) -> Model:
+    model: Model = resolve_name(REGISTRY[name])
+    return model

@@ -1,0 +1,179 @@
+"""Binding and Stoetzer's item-response model: for one session, and with positions that move."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nonsep.arrays import Floats, Singles
+from nonsep.data.careers import careers_of, require_links
+from nonsep.errors import NonsepError
+from nonsep.inference.specification import Specification, specify
+from nonsep.likelihoods.statistics import mean_predictor, point_log_probabilities
+from nonsep.messages import listing, log
+from nonsep.models.interface import Fit, Model, Options, Prepared, Stored, Task, Tell
+
+if TYPE_CHECKING:
+    from nonsep.inference.sampling import Parallel
+    from nonsep.likelihoods.interface import Likelihood
+
+# Labels further apart than this, such as dates written as numbers, do not count sessions or years.
+_LONGEST_GAP = 50
+
+
+def lack_of_poles(prepared: Sequence[Prepared], unit: str) -> str | None:
+    """Why the non-separable model cannot be fitted, if it cannot."""
+    for each in prepared:
+        bare = np.flatnonzero(each.unpoled) + 1
+        if len(bare) and each.sides.shape[1] > 1:
+            return (
+                f"The non-separable model needs poles on every dimension, and in {unit} "
+                f"{each.session.label} none divide the members on dimension {listing(bare)}. Give "
+                f"them as --low {bare[0]}:COLUMN=VALUE --high {bare[0]}:COLUMN=VALUE."
+            )
+    return None
+
+
+@dataclass(frozen=True)
+class ItemResponse(Model):
+    """Of one session. A subclass may have another `likelihood`, or another `specification`."""
+
+    inherits: bool = True
+    engines: tuple[str, ...] = ("native", "stan", "map")
+    options: tuple[str, ...] = ("engine",)
+    separable: bool = False
+
+    @property
+    def likelihood(self) -> Likelihood:
+        from nonsep.likelihoods.probit import PROBIT
+
+        return PROBIT
+
+    def specification(self, task: Task) -> Specification:
+        sessions, options = task.sessions, task.options
+        return specify(
+            np.vstack([each.sides for each in sessions]),
+            separable=self.separable or lack_of_poles(sessions, "") is not None,
+            residuals=task.inheritance.residuals if task.inheritance else None,
+            covariates={
+                name: np.concatenate([each.covariates[name] for each in sessions])
+                for name in options.covariates
+            },
+            priors=options.priors,
+            likelihood=self.likelihood,
+        )
+
+    def check(self, sessions: Sequence[Prepared], options: Options, unit: str) -> None:
+        if not self.separable and (lack := lack_of_poles(sessions, unit)):
+            raise NonsepError(lack)
+        if options.engine == "stan":
+            from nonsep.inference.stan import program
+            from nonsep.likelihoods.probit import PROBIT
+
+            if self.likelihood is not PROBIT:
+                raise NonsepError(f"The Stan program is a probit, and {self.name} is not.")
+            program.compiled(program.source())  # Or says what is missing.
+
+    def cap(self, cells: int, engine: str) -> int:
+        """Iterations per chain: minutes for a Senate, and not days for any."""
+        return int(np.clip(1.5e10 / cells, 4_000, 200_000)) if engine != "stan" else 4_000
+
+    def fit(self, task: Task, parallel: Parallel, tell: Tell) -> list[Fit]:
+        from nonsep.models import posterior
+
+        way = posterior.point_fits if task.options.engine == "map" else posterior.sampled_fits
+        return way(self, task, parallel, tell)
+
+    def draws(self, stored: Stored) -> tuple[Singles, Singles]:
+        """θ, as (chain, draw, member, dim), and b with α, as (chain, draw, roll call, dim + 1)."""
+        if stored.draws is None:
+            raise NonsepError(
+                f"This {self.name} fit is a point estimate, and has no posterior draws."
+            )
+        theta, beta, alpha, weights = stored.draws("theta", "beta", "alpha", "A")
+        items = np.empty((*alpha.shape, beta.shape[-1] + 1), np.float32)
+        for chain, own in enumerate(items):
+            own[..., :-1], own[..., -1] = (
+                beta[chain] @ weights[chain].astype(np.float32),
+                alpha[chain],
+            )
+        return theta, items
+
+    def cutting_planes(self, stored: Stored) -> Floats:
+        if stored.draws is None:
+            return stored.roll_calls[:, : stored.positions.shape[1] + 1]
+        return np.asarray(self.draws(stored)[1].mean(axis=(0, 1), dtype=float))
+
+    def log_probabilities(self, stored: Stored) -> NDArray[Any]:
+        if stored.draws is None:
+            point = stored.positions, self.cutting_planes(stored)
+            return point_log_probabilities(self.likelihood, stored.votes, *point)
+        return self.likelihood.log_probabilities(stored.votes * mean_predictor(*self.draws(stored)))
+
+    def method(self, options: Options, sessions: int) -> list[str]:
+        predictors = ["the poles", *options.covariates]
+        predictors += ["each member's residual in the session before"] * (
+            options.chain and self.inherits and sessions > 1
+        )
+        return [
+            "In Binding and Stoetzer's model, a member at θ votes yea with probability "
+            "Φ(β′Aθ + α). The diagonal of A holds the dimensions' saliences, and the rest their "
+            "non-separability, which the separable model fixes at 0. Each draw is restated so that "
+            "ideal points have mean 0 and standard deviation 1 on each dimension.",
+            f"Ideal points have normal priors, centred by {' and by '.join(predictors)}."
+            if self.inherits
+            else f"A career starts from a normal prior, centred by {' and by '.join(predictors)}.",
+            "These are point estimates, at a joint mode. That misleads about A, which is left out."
+            if options.engine == "map"
+            else f"Four chains of the {options.engine} engine were run with seed {options.seed}. A "
+            "fit has converged when bulk and tail effective sample sizes reach 400, and R-hat is "
+            "at most 1.01 for A and the coefficients and 1.05 for each ideal point.",
+        ]
+
+
+@dataclass(frozen=True)
+class Dynamic(ItemResponse):
+    """Sessions linked by a random walk. It is separable unless all dimensions have poles.
+
+    All sessions share one A, which holds the scale. With an A of its own, a session could shrink
+    its positions and raise its saliences, and the walk would reward it for that.
+    """
+
+    def specification(self, task: Task) -> Specification:
+        from nonsep.inference.sampler.walk import random_walk
+
+        sessions, options = [each.session for each in task.sessions], task.options
+        labels: list[Any] = [session.label for session in sessions]
+        counted = isinstance(labels[0], int) and np.diff(labels).max() <= _LONGEST_GAP
+        times = labels if counted else range(len(labels))
+        link = random_walk(careers_of(sessions), times, options.dims, options.omega)
+        return replace(super().specification(task), link=link)
+
+    def check(self, sessions: Sequence[Prepared], options: Options, unit: str) -> None:
+        require_links([each.session for each in sessions], self.name, unit)
+        if lack_of_poles(sessions, unit):
+            log.warning("The dynamic model is separable here, since a dimension has no poles.")
+
+    def method(self, options: Options, sessions: int) -> list[str]:
+        fixed = f" with ω fixed at {options.omega}" if options.omega else ""
+        return [
+            *super().method(options, sessions),
+            f"In the dynamic model, positions follow a random walk{fixed}, and all sessions are "
+            "standardised together.",
+        ]
+
+
+NONSEPARABLE = ItemResponse("nonseparable", "Non-separable", revision=2)
+SEPARABLE = ItemResponse("separable", "Separable", revision=2, separable=True)
+DYNAMIC = Dynamic(
+    "dynamic",
+    "Dynamic",
+    revision=2,
+    joint=True,
+    inherits=False,
+    engines=("native",),
+    options=("omega",),
+    credit="The dynamic model follows Martin and Quinn (2002).",
+)

@@ -1,0 +1,158 @@
+"""Fitting an item-response model, and naming what its engines return."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from nonsep.arrays import Floats
+from nonsep.data.careers import careers_of
+from nonsep.inference.convergence import CHAINS
+from nonsep.inference.orientation import anchored, voted_on
+from nonsep.inference.point import point_estimate
+from nonsep.inference.quantities import Quantity, by_dimension, derived
+from nonsep.inference.sampler.engine import NativeSampler
+from nonsep.inference.sampling import Engine, Parallel, Sampled, one_by_one, sample
+from nonsep.inference.scale import Restatement
+from nonsep.inference.specification import POLE, Specification
+from nonsep.likelihoods.statistics import fit_statistics, mean_predictor, point_log_probabilities
+from nonsep.models.interface import DIMENSION_AXES, Fit, Task, Tell, Variable
+from nonsep.models.item_response import ItemResponse
+from nonsep.numerics.diagnostics import Summary, point_summary, summarise
+
+
+def sample_task(
+    model: ItemResponse, task: Task, parallel: Parallel = one_by_one, tell: Tell = lambda _: None
+) -> Sampled:
+    engine: Engine = NativeSampler
+    if task.options.engine == "stan":
+        from nonsep.inference.stan.engine import StanSampler  # Only it needs cmdstanpy.
+
+        engine = StanSampler
+    spec, sessions = model.specification(task), [each.session for each in task.sessions]
+    seeds = task.options.seeds(sessions[0].label, model.name, CHAINS)
+    tell("warming up")
+    sampler = engine([session.votes for session in sessions], spec, seeds, parallel, task.guess)
+    tell("sampling")
+    return sample(
+        sampler, spec, task.cap, task.inheritance.positions if task.inheritance else None, tell
+    )
+
+
+def _summarised(found: Sequence[Quantity[Floats]]) -> list[Quantity[Summary]]:
+    summary = summarise(np.stack([each.values for each in found], axis=-1))
+    return [Quantity(q.name, q.dims, summary[..., n], q.signed) for n, q in enumerate(found)]
+
+
+def _roll_calls[Values](
+    slope: str, own: Values, alpha: Any, plain: Values, dims: int
+) -> list[Quantity[Any]]:
+    """The engine's own slopes, then α, then Aβ."""
+    return [
+        *by_dimension(slope, own, dims),
+        Quantity("alpha", (), alpha),
+        *by_dimension("discrimination", plain, dims),
+    ]
+
+
+def _draws(stored: Restatement, spec: Specification) -> dict[str, dict[str, Variable]]:
+    """Each variable has its own name for the model's dimensions.
+
+    With a shared name, ArviZ's summary of several variables puts numbers under the wrong labels:
+    it stacks the values in the order of the data set's axes, and the labels in each variable's.
+    """
+    (beta, alpha), each = stored.items(), ("chain", "draw")
+    coefficients = np.where(spec.present, stored.coefficients(), np.nan)
+    acceptance, divergences = np.moveaxis(np.asarray(stored.draws.transitions)[:, :, 0], -1, 0)
+    return {
+        "posterior": {
+            "A": ((*each, "row", "column"), stored.weights()),
+            "theta": ((*each, "member", "dim"), stored.positions().astype(np.float32)),
+            "beta": ((*each, "roll_call", "beta_dim"), beta),
+            "alpha": ((*each, "roll_call"), alpha),
+            "coefficients": ((*each, "coefficient_dim", "term"), coefficients),
+        },
+        "sample_stats": {
+            "acceptance_rate": (each, acceptance),
+            "diverging": (each, divergences > 0),
+        },
+    }
+
+
+def _overlapping(weights: Sequence[Quantity[Summary]], spec: Specification) -> list[int]:
+    """Dimensions without poles whose saliences overlap a neighbour's, so that their axes could
+    as well point elsewhere."""
+    free = np.flatnonzero(~spec.present[:, POLE]).tolist()
+    a = {each.dims: each.values for each in weights if each.name == "A"}
+    close = [
+        (d, e)
+        for d, e in pairwise(free)
+        if a[d, d].lower < a[e, e].upper and a[e, e].lower < a[d, d].upper
+    ]
+    return sorted({d + 1 for pair in close for d in pair})
+
+
+def sampled_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell) -> list[Fit]:
+    """Roll calls are summarised from the draws that are stored, and the rest from all."""
+    sampled, spec, fits = sample_task(model, task, parallel, tell), model.specification(task), []
+    whole, verdict, thinned = sampled.oriented.restated, sampled.verdict, sampled.stored
+    slopes, present = whole.coefficients(), np.argwhere(spec.present).tolist()
+    coefficients = _summarised(
+        [Quantity(spec.terms[k], (d,), slopes[..., d, k]) for d, k in present]
+    )
+    anchors = anchored(
+        sampled.oriented, spec, task.inheritance.anchored if task.inheritance else None
+    )
+    axes = dict.fromkeys(DIMENSION_AXES, np.arange(spec.dims) + 1)
+    careers = careers_of([each.session for each in task.sessions])
+    for votes, *part in zip(careers.votes, careers.seats, careers.roll_calls, strict=True):
+        restated, stored = (
+            replace(each, draws=each.draws.within(*part)) for each in (whole, thinned)
+        )
+        weights, draws = _summarised(derived(restated, spec)), _draws(stored, spec)
+        beta, alpha = (draws["posterior"][name][1] for name in ("beta", "alpha"))
+        predictor = mean_predictor(stored.draws.positions, stored.draws.items)
+        items = map(summarise, (beta, alpha, stored.discriminations()))
+        fit = Fit(
+            verdict.positions[part[0]],
+            _roll_calls("beta", next(items), next(items), next(items), spec.dims),
+            fit_statistics(votes, spec.likelihood.log_probabilities(votes * predictor)),
+            sampled.iterations,
+            verdict.problems,
+            anchors,
+            weights,
+            coefficients,
+            seen=voted_on(whole),
+            ess=verdict.ess,
+            r_hat=verdict.r_hat,
+            overlapping=_overlapping(weights, spec),
+            draws=draws,
+            axes=axes | {"term": list(spec.terms)},
+        )
+        fits.append(fit)
+    return fits
+
+
+def point_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell) -> list[Fit]:
+    """A joint mode misstates the discriminations, and so A. That is left out, as are intervals."""
+    session, spec, before = task.sessions[0].session, model.specification(task), task.inheritance
+    tell("climbing")
+    work = partial(
+        point_estimate, session.votes, spec, task.cap, before.positions if before else None
+    )
+    [found] = parallel(work, task.options.seeds(session.label, model.name, 1))
+    items = point_summary(found.items)
+    logs = point_log_probabilities(spec.likelihood, session.votes, found.positions, found.items)
+    fit = Fit(
+        point_summary(found.positions),
+        _roll_calls("b", items, items[:, -1], items, spec.dims),
+        fit_statistics(session.votes, logs),
+        found.steps,
+        [] if found.converged else ["the estimates were still moving"],
+        anchored(found.frames, spec, before.anchored if before else None),
+        seen=voted_on(found.frames.restated),
+    )
+    return [fit]

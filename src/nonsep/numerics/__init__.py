@@ -1,0 +1,1 @@
+"""Compiled arithmetic, small matrices, and the diagnostics of draws."""

@@ -1,0 +1,91 @@
+"""How kernels are compiled."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, cast
+
+# No fast math. LLVM optimises a helper again in each caller, and the process that compiled it runs
+# another copy than those that load it. If sums could be reordered, their draws would differ.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Every kernel, and every helper and constant that is compiled into one, is in these packages.
+_PACKAGES = ("numerics", "likelihoods", "inference", "models")
+_methods: set[str] = set()
+
+
+@cache
+def source_digest() -> str:
+    """Identifies the sources of all the kernels."""
+    root = Path(__file__).parents[1]
+    files = sorted(file for package in _PACKAGES for file in (root / package).rglob("[!.]*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+
+
+def _is_foreign(kinds: Iterable[Any]) -> bool:
+    """Whether any of these Numba types is a record from elsewhere, which the digest misses."""
+    records = [each for each in kinds if hasattr(each, "instance_class")]
+    return any(
+        not each.instance_class.__module__.startswith("nonsep.") or _is_foreign(each.types)
+        for each in records
+    )
+
+
+@cache
+def _disk_cache() -> Any:
+    """Numba's cache, under file names that change with the sources.
+
+    Numba itself looks only at the kernel's own file, and would go on using an old helper.
+    """
+    from numba.core import caching
+
+    class Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
+        def get_filename_base(self, fullname: str, abiflags: str) -> Any:
+            return super().get_filename_base(f"{fullname}-{source_digest()}", abiflags)
+
+    class Cache(caching.FunctionCache):  # type: ignore[misc]
+        _impl_class = Files
+
+        def save_overload(self, signature: Any, compiled: Any) -> None:
+            if not _is_foreign(signature):
+                super().save_overload(signature, compiled)
+
+    return Cache
+
+
+def _compiled(function: Callable[..., object], **options: bool) -> Any:
+    import numba  # Here, so that a module that needs only the types does not wait for it.
+
+    return numba.njit(**options, **_OPTIONS)(function)
+
+
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    compiled = _compiled(function)
+    with suppress(RuntimeError):  # With no folder to write in, each process compiles for itself.
+        compiled._cache = _disk_cache()(function)
+    return cast(Function, compiled)
+
+
+def helper[Function: Callable[..., object]](function: Function) -> Function:
+    """Compile a function that only kernels call. It is cached as a part of them."""
+    return cast(Function, _compiled(function, no_cpython_wrapper=True))
+
+
+def method[Function: Callable[..., object]](function: Function) -> Function:
+    """Let kernels call a method of a `NamedTuple`. The record's class chooses the code.
+
+    Unlike a compiled function that is passed as an argument, this keeps the cache on disk.
+    """
+    from numba import extending, types
+
+    def choose(record: Any, *_: Any) -> Any:
+        return getattr(record.instance_class, name)
+
+    if (name := function.__name__) not in _methods:
+        _methods.add(name)
+        options = {"strict": False, "jit_options": _OPTIONS}
+        # On all tuples, so that any record's field of the same name still comes first.
+        extending.overload_method(types.BaseTuple, name, **options)(wraps(function)(choose))
+    return function

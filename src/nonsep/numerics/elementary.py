@@ -1,0 +1,79 @@
+"""Polynomials, exponentials and logarithms of `Lanes`, which the C library does not take."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.polynomial import Chebyshev, Polynomial
+
+from nonsep.arrays import Floats
+from nonsep.numerics.compiled import helper
+from nonsep.numerics.lanes import Lanes, exponent_of, maximum, minimum, power_of_two, whole_part
+
+
+def coefficients_of(series: Chebyshev) -> tuple[float, ...]:
+    """As `polynomial` takes them: the highest power first."""
+    return tuple(float(c) for c in series.convert(kind=Polynomial).coef[::-1])
+
+
+def interpolated(
+    function: Callable[[Floats], Floats], low: float, high: float, degree: int
+) -> tuple[float, ...]:
+    return coefficients_of(Chebyshev.interpolate(function, degree, [low, high]))
+
+
+_LOG_2 = math.log(2)
+_SINGLE_EXP2, _DOUBLE_EXP2 = interpolated(np.exp2, -1, 0, 6), interpolated(np.exp2, -1, 1, 12)
+# The series of 2 atanh(z) / z, in z².
+_ATANH = tuple(2 / (2 * k + 1) for k in range(8, -1, -1))
+
+
+@helper
+def polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
+    """For an even degree of 4 or more. Horner's rule runs on even and odd powers side by side."""
+    square = x * x
+    even = square * coefficients[0] + coefficients[2]
+    odd = square * coefficients[1] + coefficients[3]
+    for k in range(4, len(coefficients) - 1, 2):
+        even, odd = even * square + coefficients[k], odd * square + coefficients[k + 1]
+    return even * square + (odd * x + coefficients[-1])
+
+
+@helper
+def _exp2(coefficients: tuple[float, ...], power: Lanes) -> Lanes:
+    return power_of_two(power) * polynomial(coefficients, power - whole_part(power))
+
+
+@helper
+def decay(t: Lanes) -> Lanes:
+    """exp(−t) for singles of 0 or more.
+
+    It stops at 2⁻²⁴, so that products of several stay clear of subnormal numbers, which are slow.
+    """
+    return _exp2(_SINGLE_EXP2, maximum(t * (-1 / _LOG_2), -24))
+
+
+@helper
+def exp(x: Lanes) -> Lanes:
+    """For doubles. It stays between 2⁻⁵⁰⁰ and 2⁵⁰⁰, so that a product of two is a normal float."""
+    return _exp2(_DOUBLE_EXP2, minimum(maximum(x * (1 / _LOG_2), -500), 500))
+
+
+@helper
+def _log(x: Lanes, one: float) -> Lanes:
+    """log(x + `one`), where that is 0 or 1."""
+    power = exponent_of((x + one) * math.sqrt(2))
+    scale = power_of_two(0 - power)
+    rest = x * scale + (one * scale - 1)
+    z = rest / (rest + 2)
+    return power * _LOG_2 + z * polynomial(_ATANH, z * z)
+
+
+@helper
+def log(x: Lanes) -> Lanes:
+    return _log(x, 0.0)
+
+
+@helper
+def log1p(x: Lanes) -> Lanes:
+    return _log(x, 1.0)

@@ -1,0 +1,91 @@
+"""Charts that follow single members, from session to session and from model to model."""
+
+from collections.abc import Iterator
+from itertools import permutations
+
+import altair as alt
+import numpy as np
+import polars as pl
+
+from nonsep.models import DEFAULTS
+from nonsep.plots.figure import ROWS, Figure, Picker
+from nonsep.plots.series import over_sessions
+from nonsep.plots.style import FAINT, GREY, WIDTH, Series, dimension_title, named, titles
+from nonsep.runs.run import KEYS, Run
+from nonsep.studies.shifts import least_sessions, shifts
+
+_EXTREMES = 10
+
+
+def path(run: Run) -> Iterator[Figure]:
+    if len(run.labels) == 1:
+        return
+    # Of a person's two spells in one session, the one listed last is drawn.
+    points = run.ideal_points.unique([*KEYS, "person_id", "dim"], keep="last", maintain_order=True)
+    people = points.group_by("person_id").agg(pl.col("name").last(), length=pl.len())
+    people = people.sort("name", "person_id").with_row_index("p")
+    rows = points.join(people["person_id", "p"], "person_id", maintain_order="left")
+    columns = ("p", "session", "model", "mean", "lower", "upper")
+    rows = rows.with_columns(panel=dimension_title(run))
+    if "nokken_poole" in rows.columns:
+        scores = rows.drop_nulls("nokken_poole").drop("lower", "upper")
+        scores = scores.with_columns(model=pl.lit("Nokken-Poole"), mean="nokken_poole")
+        rows = pl.concat([rows, scores], how="diagonal")
+    rows = named(rows.select(*columns, "panel"))
+    start = people["length"].arg_max() or 0
+    picker = Picker("member", "Member", people["name"].to_list(), start)
+    chart = over_sessions(run, rows, "Ideal point", reference=0, only="datum.p == member")
+    caption = (
+        "Where one member stood, with any 95% intervals. Unless a model fits the sessions jointly, "
+        "each has a scale of its own, and a change may be the others' move."
+    )
+    yield Figure("path", "One member's path", caption, chart, rows, pickers=(picker,))
+
+
+def shifted(people: pl.DataFrame, dimension: str, least: int) -> Figure:
+    """The members of a table from `shifts` who moved most, each way."""
+    count = min(_EXTREMES, people.height // 2)
+    rows = pl.concat([people.head(count), people.tail(count)]).with_row_index("row")
+    rows = rows.with_columns(label=pl.col("name").str.slice(0, 40))
+    long = named(
+        pl.concat(
+            rows.select(
+                "row", "label", model=pl.lit(own), mean=own, rank=f"{own}_rank", other=other
+            )
+            for own, other in permutations(DEFAULTS)
+        )
+    )
+    marks = Series(long)
+    label = alt.Axis(
+        labelExpr="data('rows')[datum.value].label", ticks=False, domain=False, grid=True
+    )
+    base = alt.Chart(ROWS).encode(
+        alt.X("mean:Q", title=dimension).scale(padding=30, zero=False),
+        alt.Y("row:O", title=None, axis=label, sort="descending"),
+    )
+    ranks = base.encode(text="rank:Q")
+    chart = alt.layer(
+        base.mark_line(color=FAINT).encode(detail="row:N"),
+        base.mark_point(size=55).encode(marks.colour, marks.shape, tooltip=["label:N", "mean:Q"]),
+        ranks.transform_filter("datum.mean < datum.other").mark_text(
+            align="right", dx=-7, color=GREY, fontSize=10
+        ),
+        ranks.transform_filter("datum.mean >= datum.other").mark_text(
+            align="left", dx=7, color=GREY, fontSize=10
+        ),
+    ).properties(width=WIDTH - 140, height=alt.Step(18))
+    among = f", among those who sat in {least} or more sessions, averaged over them" * (least > 1)
+    caption = (
+        f"The {count} members who shift most each way when non-separability is allowed{among}. "
+        f"Beside each point is its rank, of {people.height:,}."
+    )
+    return Figure("shifts", "The largest shifts between the models", caption, chart, long)
+
+
+def largest_shifts(run: Run) -> Iterator[Figure]:
+    """On the dimension on which members shift most."""
+    points = run.ideal_points
+    tables = [shifts(points, d) for d in range(1, run.settings.dims + 1)]
+    if tables[0].height > 1:
+        d = int(np.argmax([np.abs(table["shift"].to_numpy()).mean() for table in tables]))
+        yield shifted(tables[d], titles(run)[d + 1], least_sessions(points))

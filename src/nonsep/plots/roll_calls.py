@@ -1,0 +1,160 @@
+"""Charts of how roll calls divide the members."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import altair as alt
+import numpy as np
+import polars as pl
+
+from nonsep.data.columns import description
+from nonsep.data.sessions import Label, Session
+from nonsep.likelihoods.statistics import linear_predictor
+from nonsep.models import find
+from nonsep.numerics.chunks import by_chunks
+from nonsep.plots.figure import ROWS, Figure, Picker
+from nonsep.plots.space import IN_SESSION, axes, placed, plane, session_picker
+from nonsep.plots.style import BLACK, BLUE, HEIGHT, ORANGE, SQUARE, WIDTH, titles
+from nonsep.runs.run import Run
+
+_LONGEST_LABEL = 70
+_BIN = 10
+# A vote's letter is a capital if the model predicts it.
+_LETTERS = np.frombuffer(b"n.yN.Y", np.uint8).reshape(2, 3)
+_FAR = 1000
+
+
+def _labels(session: Session) -> pl.Series:
+    table = session.roll_calls
+    parts = [pl.col(name) for name in ("roll_call_id", "date", "bill") if name in table.columns]
+    text = pl.concat_str(*parts, description(table), separator=" · ", ignore_nulls=True)
+    short = text.str.slice(0, _LONGEST_LABEL) + "…"
+    return table.select(
+        pl.when(text.str.len_chars() > _LONGEST_LABEL).then(short).otherwise(text)
+    ).to_series()
+
+
+def _cuts(run: Run, label: Label, model: str) -> pl.DataFrame:
+    """A row per roll call: its line ax + by + c = 0, and a letter for each member's vote."""
+    session, stored = run.panel[label], run.stored(label, model)
+    votes, means, planes = stored.votes, stored.positions, find(model).cutting_planes(stored)
+    right = by_chunks(votes, lambda i: votes[i] * linear_predictor(means[i], planes) > 0, bool)
+    letters = by_chunks(votes, lambda i: _LETTERS[right[i].view(np.int8), votes[i] + 1], np.uint8)
+    return pl.DataFrame(
+        {
+            "label": _labels(session),
+            "a": planes[:, 0],
+            "b": planes[:, 1] * (run.settings.dims > 1),
+            "c": planes[:, -1],
+            "votes": [column.tobytes().decode() for column in letters.T],
+            "errors": (~right & (votes != 0)).sum(axis=0),
+            "minority": np.minimum(*((votes == side).sum(axis=0) for side in (-1, 1))),
+        }
+    ).with_columns(session=pl.lit(label), j=pl.int_range(pl.len()))
+
+
+def _cutting_line(run: Run, cuts: pl.DataFrame, model: str) -> Figure:
+    members = plane(run).filter(model=model)
+    x, y = axes(run, members, model)
+    seats = members.select(
+        "name", "party", "x", "y", seat=pl.format("{}:{}", "s", pl.int_range(pl.len()).over("s"))
+    )
+    picked = alt.Chart(ROWS).transform_filter(f"{IN_SESSION} && datum.j == roll_call")
+    votes = (
+        picked.transform_calculate(i="sequence(length(datum.votes))")
+        .transform_flatten(["i"])
+        .transform_calculate(
+            seat="datum.s + ':' + datum.i", letter="substring(datum.votes, datum.i, datum.i + 1)"
+        )
+        .transform_filter("datum.letter != '.'")
+        .transform_calculate(Vote="lower(datum.letter) == 'y' ? 'Yea' : 'Nay'")
+        .transform_lookup(
+            "seat", alt.LookupData(alt.NamedData("seats"), "seat", seats.columns[:-1])
+        )
+        .encode(
+            x,
+            y,
+            tooltip=[
+                alt.Tooltip("name:N", title="Name"),
+                alt.Tooltip("party:N", title="Party"),
+                "Vote:N",
+            ],
+        )
+    )
+    sides: dict[str, Any] = {"domain": ["Yea", "Nay"]}
+    legend = alt.Legend(title=None, orient="right")
+    # From the line's point nearest the origin, far along it each way.
+    size = "(datum.a * datum.a + datum.b * datum.b)"
+    ends = {
+        f"{axis}{end}": (
+            f"-datum.c * datum.{own} / {size} + {way * sign * _FAR} * datum.{other} / sqrt{size}"
+        )
+        for axis, own, other, sign in (("x", "a", "b", -1), ("y", "b", "a", 1))
+        for end, way in (("", -1), ("2", 1))
+    }
+    if run.settings.dims == 1:
+        ends |= {"y": "0", "y2": str(members.height)}
+    text = picked.mark_text(align="left", x=0, limit=WIDTH)
+    chart = alt.layer(
+        picked.transform_calculate(**ends).mark_rule(clip=True).encode(x, y, x2="x2:Q", y2="y2:Q"),
+        votes.mark_point().encode(
+            alt.Color("Vote:N", legend=legend).scale(range=[BLUE, ORANGE], **sides),
+            alt.Shape("Vote:N", legend=legend).scale(range=["triangle-up", "square"], **sides),
+        ),
+        votes.transform_filter("datum.letter == lower(datum.letter)").mark_point(
+            filled=False, size=170, color=BLACK, strokeWidth=1
+        ),
+        text.encode(text="label:N", y=alt.value(-26)),
+        text.transform_calculate(
+            count="'Errors: ' + datum.errors + ', against a minority of ' + datum.minority"
+        ).encode(text="count:N", y=alt.value(-10)),
+    ).properties(width=SQUARE, height=SQUARE)
+
+    options = cuts.group_by("s", maintain_order=True).agg("label")["label"].to_list()
+    closest = cuts.filter(s=0)["minority"].arg_max() or 0
+    pickers = session_picker(run), Picker("roll_call", "Roll call", options, closest, "session")
+    caption = (
+        f"The line divides predicted yeas from nays, in {find(model).in_a_sentence}. "
+        "Ringed members voted against the prediction."
+    ) + " The line is drawn where the other dimensions are 0." * (run.settings.dims > 2)
+    rows = cuts.drop("session")
+    return Figure("cutting-line", "One roll call", caption, chart, rows, {"seats": seats}, pickers)
+
+
+def _angles(run: Run, cuts: pl.DataFrame, model: str) -> Figure:
+    angle = pl.arctan2(pl.col("a"), -pl.col("b")).degrees() % 180
+    start = (angle // _BIN * _BIN).alias("start")
+    rows = cuts.group_by("s", start).len("count").sort("s", "start")
+    x = alt.X(
+        "start:Q", title=f"Degrees from the first axis ({titles(run, model)[1]})", bin="binned"
+    )
+    bars = (
+        alt.Chart(ROWS)
+        .transform_filter(IN_SESSION)
+        .transform_calculate(end=f"datum.start + {_BIN}")
+    )
+    bars = bars.mark_bar(color=BLUE).encode(
+        x.scale(domain=[0, 180]).axis(values=list(range(0, 181, 30)), tickCount=7),
+        alt.Y("count:Q", title="Roll calls"),
+        x2="end:Q",
+        tooltip=["count:Q"],
+    )
+    caption = (
+        "A cutting line at 90° divides members on the first dimension alone, and one at 0° or 180° "
+        "on the second alone."
+    )
+    chart = bars.properties(width=WIDTH, height=HEIGHT)
+    return Figure(
+        "angles", "Cutting-line angles", caption, chart, rows, pickers=(session_picker(run),)
+    )
+
+
+def cutting_lines(run: Run) -> Iterator[Figure]:
+    """Under the first of the run's models that has the most sessions."""
+    counts = run.fit.group_by("model", maintain_order=True).len()
+    model = counts["model"][counts["len"].arg_max() or 0]
+    labels = run.fit.filter(model=model)["session"]
+    cuts = placed(run, pl.concat(_cuts(run, label, model) for label in labels))
+    yield _cutting_line(run, cuts, model)
+    if run.settings.dims > 1:
+        yield _angles(run, cuts, model)

@@ -1,0 +1,86 @@
+"""The chart of an estimate from session to session."""
+
+from typing import Any
+
+import altair as alt
+import polars as pl
+
+from nonsep.plots.figure import ROWS
+from nonsep.plots.style import HEIGHT, WIDTH, Series, zero
+from nonsep.runs.run import KEYS, Run
+
+_PER_SESSION, _NARROWEST, _ROOM_FOR_LABELS = 70, 200, 70
+
+
+def session_axis(run: Run) -> Any:
+    labels = [str(label) for label in run.labels]
+    longest = max(map(len, labels))
+    turned = longest > 3 and longest * len(labels) > _ROOM_FOR_LABELS
+    axis = alt.Axis(labelAngle=-45 if turned else 0, labelOverlap=True, labelSeparation=4)
+    return alt.X("session:O", title=run.unit, axis=axis).scale(domain=labels, paddingInner=0.6)
+
+
+def in_panels(chart: Any, rows: pl.DataFrame) -> Any:
+    """A row of the chart for each `panel`, if there are several."""
+    if "panel" not in rows.columns or rows["panel"].n_unique() == 1:
+        return chart
+    order = rows["panel"].unique(maintain_order=True).to_list()
+    header = alt.Header(labelOrient="top", labelAnchor="start", title=None)
+    row = alt.Row("panel:N", sort=order, header=header)
+    return chart.properties(height=0.7 * chart.height).facet(row=row)
+
+
+def over_sessions(
+    run: Run,
+    rows: pl.DataFrame,
+    title: str,
+    *,
+    marks: Series | None = None,
+    reference: float | None = None,
+    only: str | None = None,
+    **scale: Any,
+) -> Any:
+    """`mean` by `session`, for each model or other of the `marks`, and in a row for each `panel`.
+
+    Intervals are drawn from `lower` and `upper`, and points are hollow where `doubtful`, if `rows`
+    has these. `only` is a Vega expression that chooses the rows to show.
+    """
+    marks = marks or Series(rows)
+    series = marks.field
+    scale.setdefault("zero", False)
+    shown = [c for c in ("session", series, "mean", "lower", "upper") if c in rows.columns]
+    base = alt.Chart().encode(
+        session_axis(run),
+        alt.Y("mean:Q", title=title).scale(**scale),
+        alt.XOffset(f"{series}:N", sort=marks.names),
+        marks.colour,
+        tooltip=[f"{column}:N" for column in shown],
+    )
+    layers = [] if reference is None else [zero(value=reference)]
+    if "lower" in rows.columns:
+        layers.append(
+            base.mark_rule(opacity=0.7).encode(alt.Y("lower:Q", title=title), y2="upper:Q")
+        )
+    layers += [
+        base.mark_line(strokeWidth=1.2).encode(marks.dash),
+        base.mark_point().encode(marks.shape),
+    ]
+    if "doubtful" in rows.columns and rows["doubtful"].any():
+        hollow = base.mark_point(size=14).encode(marks.shape, color=alt.value("white"))
+        layers.append(hollow.transform_filter("datum.doubtful"))
+    width = min(WIDTH, max(_NARROWEST, _PER_SESSION * len(run.labels)))
+    chart = alt.layer(*layers, data=ROWS).properties(width=width, height=HEIGHT)
+    return in_panels(chart.transform_filter(only) if only else chart, rows)
+
+
+def with_doubts(run: Run, rows: pl.DataFrame) -> pl.DataFrame:
+    """Mark the `rows` that are weakly anchored, or from a fit that did not converge."""
+    fits = run.fit.select(*KEYS, "converged")
+    weak = pl.col("weakly_anchored") if "weakly_anchored" in rows.columns else pl.lit(False)
+    both = rows.join(fits, KEYS, maintain_order="left")
+    return both.with_columns(doubtful=weak | ~pl.col("converged"))
+
+
+def legend(rows: pl.DataFrame) -> str:
+    doubts = " Hollow points are weakly anchored, or did not converge." * rows["doubtful"].any()
+    return f"Points are posterior means, and bars 95% intervals.{doubts}"

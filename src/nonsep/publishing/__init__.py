@@ -1,0 +1,1 @@
+"""The summary, the report, tables and exports."""

@@ -1,0 +1,129 @@
+"""Exporting a run. Each table can be used alone, so each row carries its warnings."""
+
+from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from nonsep.arguments import Names, choose, whole_number
+from nonsep.data.sessions import Label
+from nonsep.errors import NonsepError
+from nonsep.files import write_files
+from nonsep.publishing.formats import as_csv, as_stata
+from nonsep.questions.cautions import cautions
+from nonsep.runs.run import KEYS, Run, file_name, labelled
+
+_DETAILS = ("state", "district", "country")
+
+
+def _marks(run: Run) -> pl.DataFrame:
+    """A row per fit and dimension."""
+    marks = run.fit.select(*KEYS, "converged", "anchored").explode("anchored")
+    dim = pl.int_range(1, pl.len() + 1).over(KEYS)
+    return marks.select(*KEYS, "converged", dim=dim, weakly_anchored=~pl.col("anchored"))
+
+
+def _members(run: Run, label: Label) -> pl.DataFrame:
+    members = run.panel[label].members
+    details = [name for name in _DETAILS if name in members.columns]
+    return members.select("member_id", "person_id", "name", "party", *details)
+
+
+def _points(run: Run, label: Label, model: str) -> pl.DataFrame:
+    """Rank 1 is the lowest. Its interval comes from ranking the members in each draw."""
+    points = run.ideal_points.filter(session=label, model=model)
+    lower = upper = pl.lit(None, pl.Int64)
+    if run.sampled.filter(session=label, model=model).height:
+        [theta] = run.draws(label, model, "theta")
+        ranks = theta.argsort(axis=2).argsort(axis=2) + 1
+        bounds = np.quantile(ranks, [0.025, 0.975], axis=(0, 1), method="inverted_cdf")
+        lower, upper = (pl.lit(pl.Series(bound.ravel())) for bound in bounds)
+    members = _members(run, label)
+    each = members[np.arange(members.height).repeat(run.settings.dims)]
+    return pl.concat(
+        [points.select(KEYS), each, points.drop(*KEYS, *members.columns, strict=False)],
+        how="horizontal",
+    ).with_columns(
+        rank=pl.col("mean").rank("min").over("dim").cast(pl.Int64),
+        rank_lower=lower,
+        rank_upper=upper,
+    )
+
+
+def estimates(run: Run) -> dict[str, pl.DataFrame]:
+    fits = run.fit.select(*KEYS, "converged")
+    points = pl.concat((_points(run, *slot) for slot in fits[KEYS].rows()), how="diagonal_relaxed")
+    return {
+        "ideal_points": points.join(_marks(run), [*KEYS, "dim"], maintain_order="left"),
+        **{
+            name: run.table(name).join(fits, KEYS, maintain_order="left")
+            for name in ("weights", "coefficients", "roll_calls")
+        },
+        "fit": run.fit.drop("anchored", "overlapping", "key", "draws_digest"),
+    }
+
+
+def joint_draws(run: Run, count: int) -> dict[str, pl.DataFrame]:
+    """`count` evenly spaced draws of θ and of A. In one fit, a `draw` is the same in both."""
+    points, weights = [], []
+    if run.sampled.is_empty():
+        raise NonsepError("This run has only point estimates, and no posterior draws.")
+    for label, model in run.sampled.select(KEYS).rows():
+        theta, a = map(np.concatenate, run.draws(label, model, "theta", "A"))
+        if count > len(theta):
+            raise NonsepError(f"A fit stores {len(theta):,} draws, so {count:,} cannot be given.")
+        chosen = np.arange(count) * len(theta) // count
+        draw, member, dim = np.indices(theta[chosen].shape).reshape(3, -1)
+        rows = run.panel[label].members.select("member_id", "person_id")[member]
+        rows = rows.select(pl.Series("draw", draw + 1), pl.all(), dim=dim + 1)
+        rows = rows.with_columns(theta=theta[chosen].ravel())
+        points.append(labelled((label, model), rows))
+        draw, row, column = np.indices(a[chosen].shape).reshape(3, -1) + 1
+        rows = pl.DataFrame({"draw": draw, "row": row, "column": column, "A": a[chosen].ravel()})
+        weights.append(labelled((label, model), rows))
+    marks = _marks(run)
+    tables = (pl.concat(each, how="vertical_relaxed") for each in (points, weights))
+    fits = marks.group_by(KEYS).agg(pl.col("converged").all(), pl.col("weakly_anchored").any())
+    return {
+        "draws": next(tables).join(marks, [*KEYS, "dim"], maintain_order="left"),
+        "weight_draws": next(tables).join(fits, KEYS, maintain_order="left"),
+    }
+
+
+_KINDS = ("csv", "dta", "rds")
+
+
+def _files(run: Run, kinds: tuple[str, ...], draws: int | None) -> Iterator[tuple[str, bytes]]:
+    tables = estimates(run)
+    if draws is not None:
+        tables |= joint_draws(run, whole_number("draws", draws, 1))
+    writers = {"csv": as_csv, "dta": as_stata}
+    if "rds" in kinds:
+        from nonsep.publishing import rds  # Here, so that CSV does not wait for it.
+
+        writers["rds"] = rds.as_rds
+        for session in run.panel:
+            yield f"{file_name('rollcall', session.label)}.rds", rds.as_rollcall(run.panel, session)
+    for kind in kinds:
+        yield from ((f"{name}.{kind}", writers[kind](table)) for name, table in tables.items())
+    credit = [f"The votes: {run.panel.citation}"] if run.panel.citation else []
+    yield "README-nonsep.txt", "\n\n".join([*cautions(run), *credit, ""]).encode()
+
+
+def export(
+    run: Run, to: Names = "csv", *, draws: int | None = None, out: str | PathLike[str] | None = None
+) -> list[Path]:
+    """Write a run's estimates for another program, and return the files.
+
+    Args:
+        run: From `fit` or `open_run`.
+        to: "csv", "dta" (Stata), "rds", or a list. "rds" also gives each session's votes as a pscl
+            `rollcall`.
+        draws: How many joint posterior draws to add, in long form.
+        out: The folder. By default, `export` in the run.
+    """
+    folder = Path(out or run.path / "export").expanduser()
+    files = _files(run, choose("format", to, _KINDS), draws)
+    return write_files({folder / name: content for name, content in files})

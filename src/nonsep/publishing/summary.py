@@ -1,0 +1,153 @@
+"""A run's main findings, as one table."""
+
+import textwrap
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+from nonsep.data.sessions import Label
+from nonsep.publishing.table import Table
+from nonsep.questions.cautions import unseen_dimensions, unsound_scale
+from nonsep.runs.run import KEYS, Run
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """Shows itself at a prompt, in a notebook, and through `print`."""
+
+    title: str
+    parts: list[tuple[Table, list[str]]]
+
+    def __repr__(self) -> str:
+        lines = [self.title]
+        for table, legend in self.parts:
+            lines += [
+                "",
+                table.text(),
+                "",
+                *(textwrap.fill(each, 80, break_on_hyphens=False) for each in legend),
+            ]
+        return "\n".join(lines)
+
+
+def reading(row: Row) -> str:
+    """What a row of `Run.weights` for an off-diagonal entry of A says about two dimensions."""
+    if row["weakly_anchored"]:
+        return "weak anchor"
+    return "substitutes" if row["lower"] > 0 else "complements" if row["upper"] < 0 else "unclear"
+
+
+def _convergence(fits: list[Row | None]) -> str:
+    if any(fit and not fit["converged"] for fit in fits):
+        return "NO"
+    return "yes" if all(fits) else "pending"
+
+
+def _table(run: Run, models: list[str]) -> Table:
+    names = run.dimensions
+    weights = run.weights.rows_by_key([*KEYS, "parameter"], named=True, unique=True)
+    fits = run.fit.rows_by_key(KEYS, named=True, unique=True)
+    dims = range(1, len(names) + 1)
+    crossed = run.weights.filter(parameter="A[1,2]")["model"]
+    pairs = list(combinations(dims, 2)) if len(crossed) else []
+    first = next((model for model in models if model in crossed), None)
+
+    def non_separability(label: Label) -> list[str]:
+        fit = fits.get((label, first))
+        if not fit:
+            return ["", ""]
+        rows = {(d, e): weights[label, first, f"A[{d},{e}]"] for d, e in pairs}
+        numbers = (
+            (f"{d},{e}: " if len(pairs) > 1 else "")
+            + "{mean:5.2f} [{lower:5.2f},{upper:5.2f}]".format(**row)
+            for (d, e), row in rows.items()
+        )
+        return ["\n".join(numbers), "\n".join(map(reading, rows.values())) * fit["converged"]]
+
+    def saliences(label: Label, model: str) -> str:
+        if (label, model) not in fits:
+            return ""
+        rows = (weights[label, model, f"A[{d},{d}]"] for d in dims)
+        return " ".join(
+            f"{row['mean']:.2f}{'*' if row['weakly_anchored'] else ' '}" for row in rows
+        )
+
+    headers = [run.unit]
+    headers += ["Non-separability\n[95% interval]", "Reading"] if pairs else []
+    headers += [f"Saliences,\n{model}" for model in models]
+    table = Table([*headers, "Converged"], [])
+    for label in (entry["label"] for entry in run.manifest["sessions"]):
+        cells = [str(label), *(non_separability(label) if pairs else [])]
+        cells += [saliences(label, model) for model in models]
+        table.rows.append([*cells, _convergence([fits.get((label, m)) for m in models])])
+    return table
+
+
+def _legend(run: Run) -> list[str]:
+    fit, weights = run.sampled, run.weights
+    order = f", in the order {', '.join(run.dimensions)}" if len(run.dimensions) > 1 else ""
+    lines = [f"Saliences are the diagonal of A{order}."]
+    if "A[1,2]" in weights["parameter"]:
+        lines.append(
+            "Non-separability is A's off-diagonal. Above 0 the dimensions are substitutes: members "
+            "accept a move up on one for a move down on the other. Below 0 they are complements."
+        )
+    if (steps := weights.filter(weights["parameter"].str.starts_with("omega"))).height:
+        sizes = ", ".join(f"{size:.2f}" for size in steps["mean"][: len(run.dimensions)])
+        lines.append(
+            f"A member's step from one session to the next has standard deviation {sizes}."
+        )
+    if run.settings.omega:
+        lines.append(
+            f"That is omega, fixed at {run.settings.omega}, restated on the reported scale."
+        )
+    if weights["weakly_anchored"].any():
+        lines.append(
+            "* Weak anchor: no pole or residual pins down this dimension's direction, so its sign "
+            "and meaning are open. Poles (--low, --high) that divide the votes would fix that."
+        )
+    for label, dims in fit.filter(fit["overlapping"].list.len() > 0)[
+        "session", "overlapping"
+    ].rows():
+        lines.append(
+            f"In {label}, the saliences of dimensions {', '.join(map(str, dims))} overlap, so the "
+            "directions of their axes are arbitrary."
+        )
+    lines += [*unseen_dimensions(run), *unsound_scale(run)]
+    ess, r_hat = fit["least_ess"].to_numpy().min(), fit["greatest_r_hat"].to_numpy().max()
+    return [*lines, f"Least effective sample size {ess:,.0f}; greatest R-hat {r_hat:.3f}."]
+
+
+def _estimates(run: Run) -> tuple[Table, list[str]]:
+    """The fits that are point estimates."""
+    own = dict.fromkeys(model.axes for model in run.models if model.axes)
+    headers = ["Classified", "APRE", "GMP", "Converged", *["Weights", "Beta"] * bool(own)]
+    table = Table([run.unit, "Model", *headers], [])
+    for fit in run.fit.join(run.sampled, KEYS, "anti", maintain_order="left").to_dicts():
+        cells = [str(fit["session"]), fit["model"], f"{fit['classification']:.1%}"]
+        cells += [f"{fit['apre']:.3f}", f"{fit['gmp']:.3f}", _convergence([fit])]
+        scales = run.weights.filter(session=fit["session"], model=fit["model"])["mean"]
+        texts = [f"{scale:.2f}" for scale in scales]
+        table.rows.append(cells + [" ".join(texts[:-1]), "".join(texts[-1:])] * bool(own))
+    count = run.settings.bootstrap
+    errors = f"from {count:,} bootstrap fits" if count else "missing without --bootstrap"
+    legend = [f"{axes}'s errors are {errors}." for axes in own]
+    if run.settings.engine == "map":
+        legend.append("The map engine gives no A and no intervals. For those, leave out --engine.")
+        legend += unseen_dimensions(run)
+    return table, legend
+
+
+def summary(run: Run) -> Summary:
+    """Each session's non-separability, saliences, convergence and weak anchors."""
+    about, models, parts = run.manifest["panel"], run.models, []
+    if run.sampled.height:
+        sampled = [model.name for model in models if not model.axes]
+        parts.append((_table(run, sampled), _legend(run)))
+    if run.sampled.height < run.fit.height:
+        parts.append(_estimates(run))
+    several = len(run.manifest["sessions"]) > 1
+    chained = run.settings.chain and several and any(model.inherits for model in models)
+    return Summary((about["title"] or about["name"]) + ", chained" * chained, parts)

@@ -1,1 +1,0 @@
-"""Everything that touches R. Arrays in, arrays out."""

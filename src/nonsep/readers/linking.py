@@ -1,0 +1,118 @@
+"""Labelling the sessions of a panel, and giving their members ids that hold across it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import polars as pl
+
+from nonsep.data.sessions import Label, Session
+from nonsep.errors import NonsepError
+from nonsep.messages import log, some
+from nonsep.readers.details import WHOLE
+from nonsep.readers.part import folded
+from nonsep.readers.table import distinct
+from nonsep.readers.words import fold
+
+
+@dataclass(frozen=True, eq=False)
+class Unlinked:
+    """A session whose label and ids are still text, and `build`, which takes them when settled."""
+
+    label: Label
+    members: pl.DataFrame
+    build: Callable[..., Session]
+
+
+def default_labels(stems: Sequence[str | None]) -> list[str]:
+    """A label for each source: if there is one, the number that tells the files' names apart."""
+    positions = [str(n) for n in range(1, len(stems) + 1)]
+    numbers = [[str(int(n)) for n in re.findall(r"[0-9]+", stem or "")] for stem in stems]
+    if len({len(each) for each in numbers}) == 1:
+        places = list(zip(*numbers, strict=True))
+        telling = [place for place in places if len(stems) == 1 or len(set(place)) > 1]
+        if len(telling) == 1 and len(set(telling[0])) == len(stems):
+            return list(telling[0])
+    if len(stems) == 1:
+        return positions
+    return distinct(stem or position for stem, position in zip(stems, positions, strict=True))
+
+
+def link(sessions: Sequence[Unlinked], *, check_ids: bool) -> tuple[Session, ...]:
+    """The sessions in order.
+
+    Args:
+        check_ids: Whether to refuse ids that turn out to count each file's rows.
+    """
+    keys = [fold(str(session.label)) for session in sessions]
+    if twice := [key for key in keys if keys.count(key) > 1]:
+        raise NonsepError(
+            f"Session {some(twice)} is in more than one source. Give each session once, and fit "
+            "different chambers apart."
+        )
+    if all(re.fullmatch(r"[0-9]{1,15}", key) for key in keys):
+        numbered = [replace(each, label=int(key)) for each, key in zip(sessions, keys, strict=True)]
+        sessions = sorted(numbered, key=lambda session: int(session.label))
+    if len(sessions) > 1:
+        log.info("The sessions are, in order, %s.", some((each.label for each in sessions), 30))
+
+    ids = folded(pl.concat(session.members["member_id"] for session in sessions))
+    anonymous = all(session.members["member_id"].is_null().all() for session in sessions)
+    whole = ids.str.contains(WHOLE).all() and (anonymous or not ids.has_nulls())
+    digits = max(map(len, ids.drop_nulls()), default=1) if whole else None
+    spellings: dict[str, str] = {}
+    linked = [_with_ids(session, digits, spellings) for session in sessions]
+    for n, (earlier, later) in enumerate(pairwise(linked), 1):
+        both = earlier.members.join(later.members.select("person_id", "name"), on="person_id")
+        if both.is_empty():
+            note = (
+                f"Sessions {earlier.label} and {later.label} have no member in common, so nothing "
+                "links them. If they should, give --id a column that both have."
+            )
+            log.warning("%s", note)
+            linked[n] = replace(later, notes=(*later.notes, note))
+        elif check_ids and whole:
+            _check_ids(both, earlier, later.label)
+    return tuple(linked)
+
+
+def _with_ids(session: Unlinked, digits: int | None, spellings: dict[str, str]) -> Session:
+    """Make each `member_id` unique. They are numbers of up to `digits` digits, or else text."""
+    members = session.members
+    ids: list[Label] = []
+    people = []
+    spells: dict[str, int] = {}
+    for row, (given, person) in enumerate(members.select("member_id", "person_id").rows(), 1):
+        if given is None:
+            ids.append(row if digits else f"row {row}")
+        else:
+            spell = spells[fold(given)] = spells.get(fold(given), -1) + 1
+            if digits:
+                ids.append(int(fold(given)) + spell * 10**digits)
+            else:
+                ids.append(f"{given} ({spell + 1})" if spell else given)
+        if person is None:
+            # The label keeps a row from being taken for the same row of another session.
+            people.append(f"{session.label}, row {row}")
+        else:
+            key = fold(person)
+            people.append(spellings.setdefault(key, key if key.isdecimal() else person))
+    unique = pl.Series(ids) if digits else pl.Series(distinct(map(str, ids)))
+    numbered = pl.format("Member {}", pl.int_range(1, pl.len() + 1))
+    members = members.with_columns(
+        member_id=unique, person_id=pl.Series(people), name=pl.col("name").fill_null(numbered)
+    )
+    return session.build(session.label, members=members)
+
+
+def _check_ids(both: pl.DataFrame, earlier: Session, later: Label) -> None:
+    counting = earlier.members["member_id"].diff().drop_nulls().eq(1).all()
+    renamed = folded(both["name"]) != folded(both["name_right"])
+    if counting and 4 * renamed.sum() > both.height:
+        row = both.filter(renamed).row(0, named=True)
+        raise NonsepError(
+            f"The ids seem to count rows: {row['member_id']} is {row['name']} in session "
+            f"{earlier.label}, and {row['name_right']} in {later}. Give --id the column that "
+            "stays with a person."
+        )

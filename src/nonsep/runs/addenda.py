@@ -1,0 +1,38 @@
+"""Tables that later commands add to a run folder.
+
+Each row carries the key of its fit and how far that had run, and lapses when the fit is replaced.
+"""
+
+from contextlib import suppress
+
+import polars as pl
+
+from nonsep.errors import NonsepError
+from nonsep.files import claim, parquet_bytes, write_files
+from nonsep.runs.run import KEYS, Run
+
+_STAMP = ["key", "iterations"]
+
+
+def _stamped(run: Run, name: str) -> pl.DataFrame | None:
+    """The table, unless it is missing or the file is something else."""
+    with suppress(NonsepError):
+        if {*KEYS, *_STAMP} <= set((table := run.read(f"{name}.parquet")).columns):
+            return table
+    return None
+
+
+def append(run: Run, name: str, table: pl.DataFrame) -> None:
+    file = run.path / f"{name}.parquet"
+    if _stamped(run, name) is not None:
+        claim([file])
+    stamped = table.join(run.fit.select(*KEYS, *_STAMP), KEYS, maintain_order="left")
+    write_files({file: parquet_bytes(stamped)})
+
+
+def addendum(run: Run, name: str) -> pl.DataFrame | None:
+    """The rows that still stand, if any do."""
+    if (table := _stamped(run, name)) is None:
+        return None
+    table = table.join(run.fit, _STAMP, "semi", maintain_order="left")
+    return None if table.is_empty() else table.drop(_STAMP)

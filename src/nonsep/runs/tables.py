@@ -1,0 +1,73 @@
+"""Any model's fit, as the rows of a run's tables."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+import numpy as np
+import polars as pl
+
+from nonsep.inference.quantities import Quantity
+from nonsep.models.interface import Fit, Model, Prepared
+from nonsep.numerics.diagnostics import Summary
+
+_FIT_TYPES = {
+    **dict.fromkeys(["least_ess", "greatest_r_hat"], pl.Float64()),
+    "overlapping": pl.List(pl.Int64),
+    "dimensions_seen": pl.Int64(),
+}
+
+
+def _rows(units: pl.DataFrame, names: pl.Series, summaries: Sequence[Summary]) -> pl.DataFrame:
+    """A row for each of the `units` and `names`, from a summary over the units for each name."""
+    columns = {
+        f.name: np.ravel([getattr(each, f.name) for each in summaries], order="F")
+        for f in fields(Summary)
+    }
+    rows = names.to_frame()
+    if units.width:
+        rows = units.join(rows, how="cross", maintain_order="left_right")
+    return rows.hstack(pl.DataFrame(columns).cast(pl.Float64).fill_nan(None))
+
+
+def _named(found: Sequence[Quantity[Summary]], units: pl.DataFrame) -> pl.DataFrame:
+    names = pl.Series("parameter", [each.label for each in found], pl.String)
+    return _rows(units, names, [each.values for each in found])
+
+
+def tabulate(model: Model, prepared: Prepared, fit: Fit) -> dict[str, pl.DataFrame]:
+    """The tables lack their `session` and `model` columns."""
+    session, dims, none = prepared.session, range(len(fit.anchored)), pl.DataFrame()
+    members = session.members.select("member_id", "name", "party", "person_id")
+    points = _rows(members, pl.Series("dim", dims) + 1, [fit.positions[:, d] for d in dims])
+    scores = {name: values.ravel() for name, values in fit.scores.items()}
+    weak = [not (model.axes or fit.anchored[list(each.dims)].all()) for each in fit.weights]
+    terms = _named([replace(each, dims=()) for each in fit.coefficients], none)
+    row = {
+        "members": session.members.height,
+        "roll_calls": session.roll_calls.height,
+        "votes": int(fit.statistics.votes),
+        "converged": not fit.problems,
+        **{
+            name: float(getattr(fit.statistics, name)) for name in ("classification", "apre", "gmp")
+        },
+        "iterations": fit.iterations,
+        "least_ess": fit.ess,
+        "greatest_r_hat": fit.r_hat,
+        "problems": "; ".join(fit.problems),
+        "anchored": fit.anchored.tolist(),
+        "overlapping": list(fit.overlapping),
+        "dimensions_seen": None if fit.seen is None else int(fit.seen.sum()),
+    }
+    return {
+        "weights": _named(fit.weights, none).with_columns(
+            pl.Series("weakly_anchored", weak, pl.Boolean)
+        ),
+        "ideal_points": points.with_columns(
+            pole=(prepared.sides * ~prepared.unpoled).ravel().astype(np.int8), **scores
+        ),
+        "roll_calls": _named(fit.roll_calls, session.roll_calls.select("roll_call_id")),
+        "coefficients": terms.insert_column(
+            0, pl.Series("dim", [each.dims[0] + 1 for each in fit.coefficients], pl.Int64)
+        ),
+        "fit": pl.DataFrame([row], schema_overrides=_FIT_TYPES),
+    }

@@ -1,0 +1,121 @@
+"""A session as its publisher gives it, and the folder in which such are kept as Parquet."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from nonsep.data.ballots import Ballot, Ballots
+from nonsep.files import atomic_write, parquet_bytes, writing_in
+
+# Each format has two of these columns: the party or group, and the state or country.
+_AFFILIATIONS = "^(party_code|state|group_code|country)$"
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """One session's tables, with the publisher's own vote codes.
+
+    Attributes:
+        votes: `roll_call_id`, `member_id` and `code`, sorted, with a row per pair at most.
+        members: As in a `Session`, with `nominate_dim1` and `nominate_dim2`, sorted by `member_id`.
+        roll_calls: As in a `Session`, with `date`, sorted by `roll_call_id`.
+        notes: What was amiss in the publisher's files.
+        closed: Whether the session was over when its files were read, and they reach its end.
+    """
+
+    votes: pl.DataFrame
+    members: pl.DataFrame
+    roll_calls: pl.DataFrame
+    notes: tuple[str, ...] = ()
+    closed: bool = False
+
+    def fingerprint(self) -> str:
+        """A digest of the votes and of each voter's person, party and state or country.
+
+        Publishers rewrite their files often, with new scores and number formats, so a hash of
+        the bytes would change when nothing that a model reads has.
+        """
+        voters = self.members.filter(pl.col("member_id").is_in(self.votes["member_id"].implode()))
+        details = voters.select("member_id", "person_id", _AFFILIATIONS).rows()
+        digest = hashlib.sha256(np.ascontiguousarray(self.votes.to_numpy(), "<i8").data)
+        digest.update(json.dumps(details).encode())
+        return digest.hexdigest()[:16]
+
+    def ballots(self, codes: Mapping[int, Ballot]) -> Ballots:
+        """(members, roll calls). Whoever has no row for a roll call was not a member then."""
+        rows = np.searchsorted(self.members["member_id"], self.votes["member_id"])
+        columns = np.searchsorted(self.roll_calls["roll_call_id"], self.votes["roll_call_id"])
+        meanings = np.array([codes[code] for code in range(len(codes))], np.int8)
+        matrix = np.full(
+            (self.members.height, self.roll_calls.height), Ballot.NOT_A_MEMBER, np.int8
+        )
+        matrix[rows, columns] = meanings[self.votes["code"].to_numpy()]
+        return matrix
+
+
+# A change to what is stored takes a new number, so that releases can share one cache.
+_FORMAT = "v1"
+_TABLES = ("votes.parquet", "members.parquet", "roll_calls.parquet")
+_ABOUT = "about.json"
+_CHECKSUM = "checksum"
+
+
+def root() -> Path:
+    chosen = os.environ.get("NONSEP_CACHE") or user_cache_path("nonsep", appauthor=False)
+    return Path(chosen).expanduser()
+
+
+def folder(name: str) -> Path:
+    """Where a data set is kept. It holds a folder for each session."""
+    return root() / _FORMAT / name
+
+
+def holds(name: str, session: int) -> bool:
+    """Whether there is a sound copy of the session."""
+    return _sound_contents(name, session) is not None
+
+
+def read(name: str, session: int) -> Record | None:
+    """The cached session, or None if it is missing or damaged."""
+    contents = _sound_contents(name, session)
+    if contents is None:
+        return None
+    votes, members, roll_calls = (pl.read_parquet(contents[table]) for table in _TABLES)
+    about = json.loads(contents[_ABOUT])
+    return Record(votes, members, roll_calls, tuple(about["notes"]), about["closed"])
+
+
+def write(name: str, session: int, record: Record) -> None:
+    """Store a session. Any earlier copy stays until every new file is on the disk."""
+    tables = (record.votes, record.members, record.roll_calls)
+    contents = dict(zip(_TABLES, map(parquet_bytes, tables), strict=True))
+    contents[_ABOUT] = json.dumps({"notes": record.notes, "closed": record.closed}).encode()
+    contents[_CHECKSUM] = _checksum(contents)
+    home = folder(name)
+    # The lock keeps two fetches from leaving some files of each.
+    with writing_in(home), FileLock(home / ".lock"), ExitStack() as renames:
+        for file, content in contents.items():
+            renames.enter_context(atomic_write(home / str(session) / file)).write_bytes(content)
+
+
+def _sound_contents(name: str, session: int) -> dict[str, bytes] | None:
+    # A damaged Parquet file can still parse, to other votes, so the bytes are checked first.
+    home = folder(name) / str(session)
+    try:
+        contents = {file: (home / file).read_bytes() for file in (*_TABLES, _ABOUT)}
+        return contents if (home / _CHECKSUM).read_bytes() == _checksum(contents) else None
+    except OSError:
+        return None
+
+
+def _checksum(contents: dict[str, bytes]) -> bytes:
+    return hashlib.sha256(b"".join(contents.values())).hexdigest().encode()

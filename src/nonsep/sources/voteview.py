@@ -1,0 +1,152 @@
+"""The reader of Voteview's CSV files."""
+
+import polars as pl
+
+from nonsep.messages import some
+from nonsep.sources.cache import Record
+from nonsep.sources.congress import CAST_CODES, is_president
+from nonsep.sources.download import AbsentError, Source, SourceError
+
+# For each file, our name for a column, then Voteview's name and the type. Types are given, since
+# a column can be blank for thousands of rows.
+_Columns = dict[str, tuple[str, type[pl.DataType]]]
+_COLUMNS: dict[str, _Columns] = {
+    "votes": {
+        "roll_call_id": ("rollnumber", pl.Int64),
+        "member_id": ("icpsr", pl.Int64),
+        "code": ("cast_code", pl.Int64),
+    },
+    "members": {
+        "member_id": ("icpsr", pl.Int64),
+        "person_id": ("bioguide_id", pl.String),
+        "name": ("bioname", pl.String),
+        "party_code": ("party_code", pl.Int64),
+        "state": ("state_abbrev", pl.String),
+        "district": ("district_code", pl.Int64),
+        "chamber": ("chamber", pl.String),
+        "nominate_dim1": ("nominate_dim1", pl.Float64),
+        "nominate_dim2": ("nominate_dim2", pl.Float64),
+        "nokken_poole_dim1": ("nokken_poole_dim1", pl.Float64),
+        "nokken_poole_dim2": ("nokken_poole_dim2", pl.Float64),
+    },
+    "roll_calls": {
+        "roll_call_id": ("rollnumber", pl.Int64),
+        "date": ("date", pl.Date),
+        "bill": ("bill_number", pl.String),
+        "question": ("vote_question", pl.String),
+        "result": ("vote_result", pl.String),
+        "description": ("vote_desc", pl.String),
+        "details": ("dtl_desc", pl.String),
+    },
+    "parties": {"party_code": ("party_code", pl.Int64), "party": ("party_name", pl.String)},
+}
+# A new Congress has no scores at first.
+_SCORES = [name for name in _COLUMNS["members"] if "_dim" in name]
+_BALLOT = ("roll_call_id", "member_id")
+
+
+def read(source: Source, congress: int) -> Record:
+    """One chamber's votes in one Congress, without the president's."""
+    notes: list[str] = []
+    votes = _votes(source, congress, notes)
+    listed = _members(source, congress)
+
+    members = listed.filter(~is_president(listed["chamber"])).drop("chamber")
+    if members.is_empty() or members["member_id"].has_nulls():
+        raise source.unusable("members", congress, "lacks members or their ICPSR numbers")
+    if repeated := members.filter(pl.col("member_id").is_duplicated())["member_id"].to_list():
+        notes.append(
+            f"members listed twice keep their first entry (ICPSR {some(sorted(repeated), 5)})."
+        )
+        members = members.unique("member_id", keep="first")
+    if unknown := votes.join(listed, on="member_id", how="anti")["member_id"].unique().to_list():
+        notes.append(
+            f"voters whom the members file lacks are left out (ICPSR {some(sorted(unknown), 5)})."
+        )
+
+    roll_calls = _roll_calls(source, congress, votes, notes)
+    votes = votes.join(members, on="member_id", how="semi").sort(_BALLOT)
+    return Record(votes, members.sort("member_id"), roll_calls, tuple(notes))
+
+
+def _votes(source: Source, congress: int, notes: list[str]) -> pl.DataFrame:
+    votes = _table(source, "votes", congress)
+    if votes.is_empty():
+        raise AbsentError(f"{source.address('votes', congress)} has no votes yet. Try again later.")
+    if (
+        any(column.has_nulls() for column in votes)
+        or not votes["code"].is_in(list(CAST_CODES)).all()
+    ):
+        raise source.unusable("votes", congress, "has a blank entry or a cast code outside 0-9")
+    votes = votes.unique()
+    in_conflict = pl.len().over(_BALLOT) > 1
+    if voters := votes.filter(in_conflict)["member_id"].to_list():
+        notes.append(f"votes recorded in two ways are left out (ICPSR {some(sorted(voters), 5)}).")
+        votes = votes.filter(~in_conflict)
+    return votes
+
+
+def _members(source: Source, congress: int) -> pl.DataFrame:
+    try:
+        members = _table(source, "members", congress)
+        parties = _table(source, "parties", congress).unique("party_code", keep="last")
+    except AbsentError as error:
+        # The votes exist, so this is a fault of the source, not a Congress that it lacks.
+        raise SourceError(str(error)) from error
+    return members.join(parties, on="party_code", how="left", maintain_order="left").select(
+        "member_id",
+        pl.col("person_id").fill_null(pl.col("member_id").cast(pl.String)),
+        "name",
+        pl.col("party").fill_null(pl.col("party_code").cast(pl.String)),
+        pl.exclude("member_id", "person_id", "name", "party"),
+    )
+
+
+def _roll_calls(
+    source: Source, congress: int, votes: pl.DataFrame, notes: list[str]
+) -> pl.DataFrame:
+    described = pl.DataFrame(
+        schema={ours: kind for ours, (_, kind) in _COLUMNS["roll_calls"].items()}
+    )
+    try:
+        described = _table(source, "roll_calls", congress).unique("roll_call_id", keep="first")
+    except AbsentError:
+        pass  # Descriptions are optional.
+    except SourceError:
+        notes.append("the roll calls' descriptions could not be had. `nonsep fetch` tries again.")
+    held = votes.select("roll_call_id").unique()
+    if empty := described.join(held, on="roll_call_id", how="anti").height:
+        notes.append(f"the votes file lacks {empty} of the roll calls that are described.")
+    return held.join(described, on="roll_call_id", how="left").sort("roll_call_id")
+
+
+def _table(source: Source, role: str, congress: int) -> pl.DataFrame:
+    content = source.get(role, congress)
+    columns = _COLUMNS[role]
+    try:
+        text = pl.read_csv(content, infer_schema=False, null_values=["", "NA", "N/A"])
+        absent = [name for name in _SCORES if name not in text.columns]
+        text = text.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
+        needed = ["congress", *(theirs for theirs, _ in columns.values())]
+        if missing := [column for column in needed if column not in text.columns]:
+            fault = f"is not one of Voteview's tables: it has no column {missing[0]!r}"
+            raise source.unusable(role, congress, fault)
+        text = text.select(pl.col(needed).str.strip_chars().replace("", None))
+        text = text.filter(pl.any_horizontal(pl.all().is_not_null()))
+        others = text.filter(_typed("congress", pl.Int64) != congress)
+        table = text.select(**{ours: _typed(*column) for ours, column in columns.items()})
+    except pl.exceptions.PolarsError as error:
+        fault = f"cannot be read ({str(error).splitlines()[0]})"
+        raise source.unusable(role, congress, fault) from error
+    if role != "parties" and others.height:
+        raise source.unusable(role, congress, f"holds Congress {others['congress'][0]}")
+    return table
+
+
+def _typed(column: str, kind: type[pl.DataType]) -> pl.Expr:
+    if kind is pl.Date:
+        return pl.col(column).str.to_date("%Y-%m-%d")
+    if kind is pl.Int64:
+        # Some files write integers as "14226.0".
+        return pl.col(column).str.strip_suffix(".0").cast(kind)
+    return pl.col(column).cast(kind)

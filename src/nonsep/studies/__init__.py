@@ -1,0 +1,1 @@
+"""Simulated legislatures, the paper's claims, and checks of the methods."""

@@ -1,0 +1,148 @@
+"""Simulation-based calibration: the test that a sampler draws from the posterior that it claims.
+
+Parameters drawn from the prior, with votes drawn from them, are a draw from the posterior given
+those votes. So their ranks among an exact sampler's draws are uniform (Talts and others, 2018).
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import stats
+from scipy.linalg import block_diag
+
+from nonsep.arrays import Floats, Votes
+from nonsep.data.careers import Careers
+from nonsep.inference.sampler.chain import Chain
+from nonsep.inference.sampler.engine import NativeSampler
+from nonsep.inference.sampler.umbrella import Umbrella
+from nonsep.inference.sampler.walk import random_walk
+from nonsep.inference.scale import symmetric_root
+from nonsep.inference.simulation import draw_votes
+from nonsep.inference.specification import RESIDUAL, Draws, Priors, Specification, specify
+from nonsep.likelihoods.statistics import linear_predictor
+from nonsep.numerics.diagnostics import summarise
+from nonsep.studies.truths import draw_from_prior
+
+NARROW = Priors(salience=1, difficulty=1, intercept=0.5, pole=1, residual=1, covariate=0.5)
+
+_DRAWS, _LEAST_ESS = 50, 20
+
+
+def small_specification(
+    members: int, dims: int, *, separable: bool, residual: bool, priors: Priors = NARROW
+) -> Specification:
+    """Random poles, and with `residual`, random residuals and a covariate too.
+
+    The poles are uneven, since a fault in how a move treats their mean would otherwise hide.
+    """
+    rng = np.random.default_rng(dims)
+    poles = np.column_stack(
+        [np.minimum(rng.permutation(members) % 4, 2) - 1.0 for _ in range(dims)]
+    )
+    return specify(
+        poles.astype(np.float64),
+        separable=separable,
+        residuals=rng.standard_normal((members, dims)) if residual else None,
+        covariates={"covariate": rng.standard_normal(members)} if residual else None,
+        priors=priors,
+    )
+
+
+def small_dynamics(dims: int, *, separable: bool, omega: float | None = None) -> Specification:
+    """Three sessions of eight members, with a gap in a career, and members who sit once."""
+    owners = np.array([*range(8), *range(2, 10), 0, *range(4, 9), 10, 11])
+    careers = Careers((np.zeros((8, 0), np.int8),) * 3, owners)
+    spec = small_specification(len(owners), dims, separable=separable, residual=True)
+    spec.design[:, RESIDUAL] = 0
+    return replace(spec, link=random_walk(careers, range(3), dims, omega))
+
+
+def _watched(draws: Draws, votes: Votes, spec: Specification) -> dict[str, Floats]:
+    """One chain's raw parameters, some members and roll calls standing for all, and two sums."""
+    positions, items = draws.positions[0].astype(float), draws.items[0].astype(float)
+    logs = spec.likelihood.log_probabilities(votes * linear_predictor(positions, items))
+    weights = symmetric_root(draws.covariance[0])
+    found = {
+        "log-likelihood": (logs * (votes != 0)).sum((1, 2)),
+        "spread of theta": np.log(positions.std(axis=1)).sum(axis=1),
+    }
+    for d in range(spec.dims):
+        for n, which in ((0, "first"), (-1, "last"))[: 2 if spec.link else 1]:
+            found[f"theta[{which},{d + 1}]"], found[f"b[{which},{d + 1}]"] = (
+                positions[:, n, d],
+                items[:, n, d],
+            )
+            found[f"alpha[{which}]"] = items[:, n, -1]
+        for e in [d] if spec.separable else range(d, spec.dims):
+            found[f"A[{d + 1},{e + 1}]"] = weights[:, d, e]
+        for term in np.flatnonzero(spec.present[d]):
+            found[f"{spec.terms[term]}[{d + 1}]"] = draws.coefficients[0, :, d, term]
+        if link := spec.link:
+            seat = link.gaps.argmax()
+            found[f"move[{d + 1}]"] = positions[:, seat, d] - positions[:, link.previous[seat], d]
+            found |= {} if link.fixed else {f"omega[{d + 1}]": np.asarray(draws.omega)[0, :, 0, d]}
+    return found
+
+
+def tilt(chain: Chain) -> None:
+    """Give a chain an umbrella, which a small legislature would seldom call for."""
+    reference = chain.metric.reference[:-1]
+    # The coordinate is then the mean R² of the reference on θ.
+    knots, lifts = np.linspace(0, 1, 5), np.array([2, 2, 2, 1.5, 0])
+    chain.target = chain.target._replace(
+        umbrella=Umbrella(reference, reference / reference.size, knots, lifts)
+    )
+
+
+def ranks(
+    spec: Specification,
+    roll_calls: int,
+    gaps: Sequence[int],
+    seed: int,
+    truth_from: Specification | None = None,
+    tilted: bool = False,
+) -> dict[str, float]:
+    """The ranks of one simulated truth among the draws, spread over (0, 1).
+
+    Ranks among correlated draws pile up at both ends, so wider `gaps` between draws are tried in
+    turn. `truth_from` simulates from another model than the one fitted, which should be caught.
+    With a link, the seats and the roll calls are shared evenly among three slices.
+    """
+    rng, count = np.random.default_rng([seed, 0]), 3 if spec.link else 1
+    truth = draw_from_prior(rng, truth_from or spec, roll_calls)
+    parts = (np.split(each[0, 0], count) for each in (truth.positions, truth.items))
+    slices = [
+        draw_votes(rng, theta, items, 0.1, spec.likelihood)
+        for theta, items in zip(*parts, strict=True)
+    ]
+    sampler, votes = (
+        NativeSampler(slices, spec, [np.random.SeedSequence([seed, 1])]),
+        block_diag(*slices),
+    )
+    if tilted:
+        tilt(sampler.chains[0])
+    sampler.extend(5, gaps[0])
+    for gap in gaps:
+        drawn = _watched(sampler.extend(_DRAWS, gap), votes, spec)
+        slowest = [values for name, values in drawn.items() if name.startswith(("log", "A"))]
+        if summarise(np.column_stack(slowest)[None]).ess_bulk.min() >= _LEAST_ESS:
+            break
+    return {
+        name: float(((drawn[name] < true).sum() + rng.random()) / (_DRAWS + 1))
+        for name, true in _watched(truth, votes, spec).items()
+    }
+
+
+def least_p_value(replicates: list[dict[str, float]]) -> tuple[str, float]:
+    """The quantity whose ranks are least uniform, and its p-value, corrected for the choice.
+
+    Cramér-von Mises tests on the ranks catch a bias, and on the folded ranks a wrong spread.
+    """
+    values = {}
+    for name in replicates[0]:
+        uniform = np.array([replicate[name] for replicate in replicates])
+        tests = (stats.cramervonmises(u, "uniform") for u in (uniform, np.abs(2 * uniform - 1)))
+        values[name] = min(float(test.pvalue) for test in tests)
+    worst = min(values, key=values.__getitem__)
+    return worst, min(1.0, 2 * len(values) * values[worst])

@@ -1,0 +1,48 @@
+"""Parameters drawn from each model, for an estimator to find again."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nonsep.arrays import Floats
+from nonsep.inference.simulation import as_draws, draw_items
+from nonsep.inference.specification import RESIDUAL, Draws, Specification
+from nonsep.models.nominate.utility import Nominate, customary_scales
+
+
+def draw_from_prior(rng: np.random.Generator, spec: Specification, roll_calls: int) -> Draws:
+    """One draw of every parameter."""
+    dims, terms, members = spec.design.shape
+    # The correlations of a Wishart matrix with D + 1 degrees of freedom are uniform: LKJ(1).
+    factor = np.eye(dims) if spec.separable else rng.standard_normal((dims, dims + 1))
+    tau = spec.priors.salience * np.abs(rng.standard_normal((dims, 1)))
+    factor *= tau / np.linalg.norm(factor, axis=1, keepdims=True)
+    weights = factor @ factor.T
+    coefficients = spec.scales * rng.standard_normal((dims, terms))
+    coefficients[:, RESIDUAL:] = np.abs(coefficients[:, RESIDUAL:])
+    means = np.einsum("dp,dpn->nd", coefficients, spec.design)
+    items = draw_items(rng, weights, roll_calls)
+    items[:, -1] *= spec.priors.difficulty
+    positions, omega = means + rng.standard_normal((members, dims)), np.ones(dims)
+    if link := spec.link:
+        omega = np.full(dims, link.fixed) if link.fixed else np.abs(rng.standard_normal(dims))
+        for seat in np.flatnonzero(link.previous >= 0):
+            step = np.sqrt(link.gaps[seat]) * omega * rng.standard_normal(dims)
+            positions[seat] = positions[link.previous[seat]] + step
+    return replace(as_draws(positions, items, weights, coefficients), omega=omega[None, None, None])
+
+
+def draw_nominate(
+    rng: np.random.Generator, positions: Floats, roll_calls: int, *, probit: bool = False
+) -> Nominate:
+    """Roll calls for members at (N, D) `positions`, with NOMINATE's customary β and weights."""
+    shape = roll_calls, positions.shape[1]
+    midpoints, spreads = in_ball(rng, *shape) * 0.8, rng.normal(0, 0.15 if probit else 0.4, shape)
+    *weights, beta = customary_scales(shape[1], probit)
+    return Nominate(positions, midpoints, spreads, np.array(weights), beta, probit)
+
+
+def in_ball(rng: np.random.Generator, count: int, dims: int) -> Floats:
+    """Points spread evenly over the unit ball."""
+    sphere = rng.standard_normal((count, dims + 2))
+    return np.asarray(sphere[:, :dims] / np.linalg.norm(sphere, axis=1, keepdims=True))

@@ -1,0 +1,73 @@
+from datetime import date
+
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+
+from nonsep.errors import NonsepError
+from nonsep.readers.api import read
+
+
+def dated(long, form):
+    return [[*long[0], "date"], *([*row, form.format(row[2])] for row in long[1:])]
+
+
+def test_roll_calls_are_in_order_of_number(long, votes, save):
+    session = read(save([long[0], *reversed(long[1:])]))[1]
+    assert_array_equal(session.votes, votes[::-1])
+    assert session.members["party"][0] == "Tory"
+
+
+def test_without_a_header_the_roles_must_be_given(long, votes, save):
+    with pytest.raises(NonsepError, match="--id, --roll-call and --votes"):
+        read(save(long[1:]))
+    assert_array_equal(read(save(long[1:]), id=1, roll_call=3, votes=4)[1].votes, votes)
+
+
+@pytest.mark.parametrize("form", ["2024-{:02}-13", "13.{}.2024", "{}/13/2024 10:30"])
+def test_dates(long, save, form):
+    assert read(save(dated(long, form)))[1].roll_calls["date"][1] == date(2024, 2, 13)
+
+
+def test_ambiguous_dates_stay_text(long, save):
+    roll_calls = read(save(dated(long, "{}/3/2024")))[1].roll_calls
+    assert roll_calls.schema == {"roll_call_id": pl.Int64, "date_text": pl.String}
+
+
+def test_repeated_votes(long, votes, save):
+    name, party, number, vote = long[1]
+    assert_array_equal(read(save([*long, [name.upper(), party, number, vote]]))[1].votes, votes)
+    with pytest.raises(
+        NonsepError, match="A Núñez is listed with conflicting votes on roll call 1"
+    ):
+        read(save([*long, [name, "Other", number, "yea" if vote == "nay" else "nay"]]))
+
+
+def test_a_change_of_party_is_a_spell_and_a_blank_is_not(long, votes, save):
+    long[12][1] = ""
+    for row in long[6:11]:
+        row[1] = "Tory"
+    session = read(save(long))[1]
+    assert session.members["person_id"].to_list()[:4] == [f"{n} Núñez" for n in "AABC"]
+    assert_array_equal(session.votes[1], [*[0] * 5, *votes[0, 5:]])
+
+
+def test_sessions_may_reuse_roll_numbers(long, votes, save):
+    rows = [[*long[0], "term"], *([*row, term] for term in ("spring", "fall") for row in long[1:])]
+    panel = read(save(rows), session="term")
+    assert [session.label for session in panel] == ["spring", "fall"]
+    assert_array_equal(panel["fall"].votes, votes)
+
+
+@pytest.mark.parametrize(
+    ("text", "shape"),
+    [
+        ("name,party,roll_call,date,vote Ada,G,1,2024-03-12,yea Ben,T,1,2024-03-12,nay", (2, 1)),
+        ("name,rollnumber,bill,vote P,12,HR1,yea P,57,HR1,nay P,103,HR2,yea", (1, 3)),
+        ("name,roll_call,date,vote P,1,May,yea P,2,June,nay Q,3,May,nay Q,4,June,yea", (2, 4)),
+        ("vote_id,name,topic,vote 1,P,tax,yea 2,P,war,nay 3,Q,tax,nay 4,Q,war,yea", (2, 2)),
+    ],
+)
+def test_a_heading_counts_though_its_column_never_repeats(tmp_path, text, shape):
+    (tmp_path / "few.csv").write_text(text.replace(" ", "\n"))
+    assert read(tmp_path / "few.csv").sessions[0].votes.shape == shape
