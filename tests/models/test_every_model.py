@@ -72,7 +72,7 @@ def test_from_fit_to_report(name, engine, legislature, tmp_path):
 
 
 def test_the_toy_s_loo_is_the_logit_s_and_not_the_probit_s(legislature):
-    run = nonsep.fit(legislature()[1].only(slice(30), slice(80)), model="logit")
+    run = nonsep.fit(legislature()[1].only(slice(30), slice(80)), model="logit", dims=1)
     tree, votes = run.posterior(log_likelihood=True), run.panel[1].votes
     theta, a, beta, alpha = (
         tree["posterior"][name].values for name in ("theta", "A", "beta", "alpha")
