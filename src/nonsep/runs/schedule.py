@@ -78,11 +78,12 @@ def plan(
     # Defaults stay out of the keys, so that a setting added later leaves stored fits standing.
     defaults = asdict(Settings())
     chosen = {name: value for name, value in asdict(settings).items() if value != defaults[name]}
+    digests = {prepared: _digest(prepared) for prepared in sessions}
 
     def step(some: tuple[Prepared, ...], model: Model, before: Step | None = None) -> Step:
         held = [each.session for each in some]
         content: list[object] = [
-            *map(_digest, some),
+            *(digests[each] for each in some),
             model.name,
             model.revision,
             chosen,
