@@ -11,7 +11,6 @@ import numpy as np
 from nonsep.arrays import Floats, Singles
 from nonsep.numerics.compiled import helper, method
 from nonsep.numerics.lanes import WIDTH, aligned_zeros, broadcast, load, store
-from nonsep.numerics.matrices import paste
 
 
 class Blocks(NamedTuple):
@@ -73,11 +72,9 @@ class Blocks(NamedTuple):
         return float(twice / 2)
 
     @method
-    def result(self) -> Floats:
-        """The values, as doubles."""
-        values = np.empty(self.values.shape)
-        paste(values, self.values)
-        return values
+    def result(self) -> Singles:
+        """The values, as precisely as they are held."""
+        return self.values
 
 
 @helper

@@ -15,6 +15,7 @@ from nonsep.likelihoods.slices import Slices, curvature, log_likelihood, sliced
 from nonsep.numerics.alignment import affine, procrustes
 from nonsep.numerics.compiled import kernel
 from nonsep.numerics.lanes import pad
+from nonsep.numerics.matrices import paste
 
 _SPARE_VECTORS = 2
 _SCOUTING_STEPS, _FINISHING_STEPS = 8, 8
@@ -52,9 +53,7 @@ def _newton_step(
     values: Singles, force: Singles, precision: Floats, bend: Singles, pace: float
 ) -> None:
     blocks = at_rest(values, np.zeros(values.shape, np.float32), precision, bend)
-    for a in range(len(force)):
-        for j in range(force.shape[1]):
-            blocks.force[a, j] = force[a, j]
+    paste(blocks.force, force)
     blocks.kick(1.0)
     blocks.drift(pace)
 
@@ -127,10 +126,7 @@ def polished(
         # The items' prior is diagonal. On any other axes than theirs, it would keep turning them.
         axes = np.linalg.eigh(mode.items[:-1] @ mode.items[:-1].T).eigenvectors.T
         items = np.vstack([axes @ mode.items[:-1], mode.items[-1]])
-        before, mode = (
-            mode,
-            climb(axes @ mode.positions, items, _POLISHING_STEPS, pace=pace),
-        )
+        before, mode = mode, climb(axes @ mode.positions, items, _POLISHING_STEPS, pace=pace)
         moved = affine(before.positions.T, mode.positions.T) - mode.positions.T
         if (size := np.sqrt(np.mean(moved**2)) / pace) < _LEAST_MOVE:
             return mode, steps, True

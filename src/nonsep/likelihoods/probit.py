@@ -12,14 +12,7 @@ from scipy.special import erfcx, log_ndtr
 from nonsep.arrays import Floats
 from nonsep.numerics.compiled import helper, method
 from nonsep.numerics.elementary import coefficients_of, exp, interpolated, log, polynomial
-from nonsep.numerics.lanes import (
-    Lanes,
-    doubles,
-    if_negative,
-    least,
-    maximum,
-    minimum,
-)
+from nonsep.numerics.lanes import Lanes, doubles, if_negative, least, maximum, minimum
 
 
 def _eighth_root_polynomial(

@@ -55,7 +55,7 @@ def _disk_cache() -> Any:
 
 
 def _compiled(function: Callable[..., object], **options: bool) -> Any:
-    import numba  # Here, so that a module that needs only the types does not wait for it.
+    import numba  # Here, so that `source_digest` does not wait for it.
 
     return numba.njit(**options, **_OPTIONS)(function)
 

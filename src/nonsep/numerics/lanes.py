@@ -34,25 +34,12 @@ class _LanesType(types.Type):  # type: ignore[misc]
 
     def __init__(self, dtype: Any) -> None:
         super().__init__(f"Lanes({dtype})")
-        self.dtype = dtype
-
-    @property
-    def vector(self) -> Any:
-        single = self.dtype == types.float32
-        return ir.VectorType(ir.FloatType() if single else ir.DoubleType(), WIDTH)
-
-    @property
-    def integers(self) -> Any:
-        return ir.VectorType(ir.IntType(self.dtype.bitwidth), WIDTH)
-
-    @property
-    def fraction(self) -> Any:
-        """How many bits lie below the exponent."""
-        return self.integers([np.finfo(self.dtype.name).nmant] * WIDTH)
-
-    @property
-    def bias(self) -> Any:
-        return self.integers([np.finfo(self.dtype.name).maxexp - 1] * WIDTH)
+        self.dtype, bits = dtype, np.finfo(dtype.name)
+        number = ir.FloatType() if dtype == types.float32 else ir.DoubleType()
+        self.vector = ir.VectorType(number, WIDTH)
+        self.integers = ir.VectorType(ir.IntType(dtype.bitwidth), WIDTH)
+        self.fraction = self.integers([bits.nmant] * WIDTH)  # How many bits lie below the exponent.
+        self.bias = self.integers([bits.maxexp - 1] * WIDTH)
 
 
 _SINGLES, _DOUBLES = _LanesType(types.float32), _LanesType(types.float64)

@@ -34,23 +34,6 @@ def cross(left: Floats, right: Floats) -> Floats:
 
 
 @helper
-def transposed(matrix: Floats) -> Floats:
-    result = np.empty((matrix.shape[1], matrix.shape[0]))
-    for a in range(matrix.shape[0]):
-        for c in range(matrix.shape[1]):
-            result[c, a] = matrix[a, c]
-    return result
-
-
-@helper
-def identity(size: int) -> Floats:
-    result = np.zeros((size, size))
-    for a in range(size):
-        result[a, a] = 1.0
-    return result
-
-
-@helper
 def paste(target: Floats | Singles, source: Floats | Singles) -> None:
     """Copy the top left corner that two matrices have in common."""
     for a in range(min(target.shape[0], source.shape[0])):
@@ -75,7 +58,7 @@ def cholesky(matrix: Floats) -> Floats:
 def inverse(matrix: Floats) -> Floats:
     """Gauss-Jordan elimination with partial pivoting."""
     size = len(matrix)
-    work, result = matrix.copy(), identity(size)
+    work, result = matrix.copy(), np.identity(size)
     for a in range(size):
         best = a
         for c in range(a + 1, size):

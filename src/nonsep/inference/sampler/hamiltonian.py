@@ -20,15 +20,7 @@ from nonsep.inference.sampler.state import State, Target, lifted_likelihood, pad
 from nonsep.inference.sampler.umbrella import lift
 from nonsep.likelihoods.gradient import score
 from nonsep.numerics.compiled import helper, kernel
-from nonsep.numerics.matrices import (
-    cross,
-    diagonalise,
-    identity,
-    inverse,
-    paste,
-    product,
-    transposed,
-)
+from nonsep.numerics.matrices import cross, diagonalise, inverse, paste, product
 
 # The noise of a noisy frame, as if added to each member's position.
 _BLUR = 0.5
@@ -55,15 +47,15 @@ class Metric(NamedTuple):
 def frame_of(noisy: Floats) -> Floats:
     """The affine map from the reference's frame, given θ's (D, D + 1) regression on it."""
     dims = len(noisy)
-    columns = transposed(noisy)[:dims]
+    columns = noisy[:, :dims].T.copy()
     squares, axes = cross(columns, columns), np.empty((dims, dims))
     diagonalise(squares, axes, dims)
-    widened, widening = axes.copy(), identity(dims + 1)
+    widened, widening = axes.copy(), np.identity(dims + 1)
     for d in range(dims):
         for e in range(dims):
             widened[e, d] *= max(1.0, _LEAST_SPREAD / math.sqrt(squares[d, d]))
     paste(widening, cross(widened, axes))
-    frame = identity(dims + 1)
+    frame = np.identity(dims + 1)
     paste(frame, product(noisy, widening))
     return frame
 
@@ -88,9 +80,9 @@ def _enter(
     On those axes both priors are diagonal, so single precision copes with a nearly singular Σ.
     """
     dims = len(state.covariance)
-    variances, axes = state.covariance.copy(), identity(dims + 1)
+    variances, axes = state.covariance.copy(), np.identity(dims + 1)
     diagonalise(variances, axes, dims)
-    onto = transposed(axes)
+    onto = axes.T.copy()
     positions, expected = product(onto, state.positions), state.positions.copy()
     precision = np.full(dims + 1, 1 / target.difficulty_scale**2)
     for d in range(dims):
@@ -98,9 +90,8 @@ def _enter(
         precision[d] = 1 / variances[d, d]
 
     noisy = _draw_frame(rng, positions, metric.reference)
-    frame, dual = frame_of(noisy), np.empty((dims, dims))
-    paste(dual, transposed(inverse(frame)))
-    bend = restated(metric.members, dual)
+    frame = frame_of(noisy)
+    bend = restated(metric.members, inverse(frame)[:dims, :dims].T.copy())
     members = target.link.members(positions, product(onto, expected), bend, axes, state.omega)
     values = padded(product(onto, state.items), dims + 1)
     mean = np.zeros(values.shape, np.float32)
@@ -131,7 +122,7 @@ def _launch(rng: np.random.Generator, momenta: Singles, count: int) -> None:
 
 
 @helper
-def _leave(current: Floats, values: Floats, axes: Floats) -> None:
+def _leave(current: Floats, values: Floats | Singles, axes: Floats) -> None:
     paste(current, values)
     paste(current, product(axes, current))
 

@@ -15,7 +15,7 @@ from nonsep.inference.sampler.salience import log_prior
 from nonsep.inference.sampler.state import State, Target, likelihood_at
 from nonsep.inference.specification import INTERCEPT, Specification
 from nonsep.numerics.compiled import helper
-from nonsep.numerics.matrices import cross, identity, paste, product
+from nonsep.numerics.matrices import cross, paste, product
 
 # A far rotation is through any angle, and a swap is one that exchanges two dimensions' shares of
 # the strong direction. They cross between the modes in which one or the other carries the votes.
@@ -48,8 +48,7 @@ def _ranked(diagonal: Floats, rank: int) -> int:
 
 @helper
 def _map_covariance(state: State, matrix: Floats) -> None:
-    linear = np.empty(state.covariance.shape)
-    paste(linear, matrix)
+    linear = matrix[:-1, :-1].copy()
     paste(state.covariance, cross(product(linear, state.covariance), linear))
 
 
@@ -68,7 +67,7 @@ def _rescale(target: Target, state: State, rank: int, size: float) -> float:
     factor = (1 + size / old**0.25) ** 2
     new = old * factor**2
     gain += 1.5 * math.log(factor)
-    scaling = identity(dims + 1)
+    scaling = np.identity(dims + 1)
     for d in range(dims):
         if d != chosen:
             repulsion = (new - values[d, d]) / (old - values[d, d])
@@ -116,11 +115,10 @@ def _rotate(target: Target, state: State, d: int, e: int, angle: float, swap: bo
     if swap:
         bearing = math.atan(axes[e, strong] / axes[d, strong])
         angle = math.copysign(math.pi / 2, bearing) - 2 * bearing
-    turn = identity(dims + 1)
+    turn = np.identity(dims + 1)
     turn[d, d] = turn[e, e] = math.cos(angle)
     turn[d, e], turn[e, d] = -math.sin(angle), math.sin(angle)
-    linear = np.empty((dims, dims))
-    paste(linear, turn)
+    linear = turn[:-1, :-1].copy()
     turned = product(linear, axes)
 
     # The members' mean turns too, and `_multiply` holds it, so that the step back undoes this one.
