@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from nonsep.inference.convergence import judge
 from nonsep.inference.orientation import orient
+from nonsep.inference.sampling import judge
 from nonsep.inference.specification import POLE, RESIDUAL
 
 

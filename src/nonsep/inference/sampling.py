@@ -1,16 +1,26 @@
-"""What every sampling engine offers, and sampling with one until it has converged."""
+"""What every sampling engine offers, the rule of convergence, and sampling until it is met."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from functools import partial
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from nonsep.arrays import Floats, Votes
-from nonsep.inference.convergence import Verdict, judge
+from nonsep.data.careers import Careers
+from nonsep.inference.mode import Mode, common_mode, find_mode
 from nonsep.inference.orientation import Oriented, orient
+from nonsep.inference.quantities import weight_entries
 from nonsep.inference.scale import Restatement
-from nonsep.inference.specification import Draws, Specification
+from nonsep.inference.specification import POLE, Draws, Specification
+from nonsep.numerics.diagnostics import Summary, summarise
+
+CHAINS = 4
+LEAST_ESS = 400
+MOST_R_HAT, MOST_R_HAT_OF_POSITIONS = 1.01, 1.05
+MOST_DISAGREEMENT = 0.1
 
 
 class Parallel(Protocol):
@@ -28,9 +38,31 @@ def one_by_one[Task, Result](
     return [work(task) for task in tasks]
 
 
-class Sampler(Protocol):
-    """Chains that have been warmed up."""
+class Sampler[Chain](ABC):
+    """A chain for each of the `seeds`, warmed up from a mode. `guess` is as for `find_mode`."""
 
+    def __init__(
+        self,
+        slices: Sequence[Votes],
+        spec: Specification,
+        seeds: list[np.random.SeedSequence],
+        parallel: Parallel = one_by_one,
+        guess: Floats | None = None,
+    ) -> None:
+        self.slices, self.spec, self.parallel = slices, spec, parallel
+        model: dict[str, Any] = {"dims": spec.dims, "likelihood": spec.likelihood}
+        if spec.link:
+            careers = Careers(tuple(slices), spec.link.owners)
+            [mode] = parallel(partial(common_mode, **model), [careers])
+        else:
+            [mode] = parallel(partial(find_mode, guess=guess, **model), slices)
+        self.chains = parallel(self.starter(mode), map(np.random.default_rng, seeds))
+
+    @abstractmethod
+    def starter(self, mode: Mode) -> Callable[[np.random.Generator], Chain]:
+        """The work of starting one chain near `mode` and warming it up."""
+
+    @abstractmethod
     def extend(self, draws: int, every: int) -> Draws:
         """Run each chain for `draws` × `every` more iterations, and keep the last of `every`."""
 
@@ -39,12 +71,55 @@ class Sampler(Protocol):
 
         Returns how many of the earlier iterations each one now costs.
         """
+        return None
 
 
-# Warms up a chain for each seed on some slices of votes, perhaps from a guess at the positions.
-Engine = Callable[
-    [Sequence[Votes], Specification, list[np.random.SeedSequence], Parallel, Floats | None], Sampler
-]
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """The least ESS and the greatest R-hat among all that the rule covers, and what fails it."""
+
+    ess: float
+    r_hat: float
+    problems: tuple[str, ...]
+    positions: Summary
+
+
+def judge(oriented: Oriented, specification: Specification) -> Verdict:
+    """Check A, the coefficients, every ideal point, and that the chains agree on orientations.
+
+    Among dimensions without poles the axes may be arbitrary, so A's eigenvalues stand in for it.
+    A random walk's ω is held to A's rule, unless it is fixed.
+    """
+    restated, poled = oriented.restated, specification.present[:, POLE]
+    free, weights = np.flatnonzero(~poled), restated.weights()
+    entries = weight_entries(weights, specification.separable)
+    saliences = [entry.values for entry in entries if poled[entry.dims[0]]]
+    saliences += list(np.moveaxis(np.linalg.eigvalsh(weights[..., free[:, None], free]), -1, 0))
+    positions = summarise(restated.positions())
+    link = specification.link
+    checks = (
+        ("A", summarise(np.stack(saliences, axis=-1)), MOST_R_HAT),
+        (
+            "a coefficient",
+            summarise(restated.coefficients()[..., specification.present]),
+            MOST_R_HAT,
+        ),
+        *([("omega", summarise(restated.omega()), MOST_R_HAT)] if link and not link.fixed else []),
+        ("an ideal point", positions, MOST_R_HAT_OF_POSITIONS),
+    )
+    problems, sizes, ratios = [], [], []
+    for name, summary, limit in checks:
+        sizes.append(np.minimum(summary.ess_bulk, summary.ess_tail).min())
+        ratios.append(summary.r_hat.max())
+        # Written so that NaN fails.
+        if not sizes[-1] >= LEAST_ESS:
+            problems.append(f"{name} has an ESS of {sizes[-1]:.0f}")
+        if not ratios[-1] <= limit:
+            problems.append(f"{name} has an R-hat of {ratios[-1]:.3f}")
+    for d in np.flatnonzero(np.ptp(oriented.shares, axis=0) > MOST_DISAGREEMENT):
+        problems.append(f"the chains disagree on which way dimension {d + 1} points")
+    return Verdict(float(np.min(sizes)), float(np.max(ratios)), tuple(problems), positions)
+
 
 _FIRST_DRAWS = 250
 _MOST_HELD = 1000
@@ -66,6 +141,7 @@ _RETUNINGS = (_Retuning(0, 0.4), _Retuning(1_500, 0.025), _Retuning(6_000, 0.025
 
 @dataclass(frozen=True, eq=False)
 class Sampled:
+    specification: Specification
     oriented: Oriented
     verdict: Verdict
     iterations: int
@@ -78,11 +154,7 @@ class Sampled:
 
 
 def sample(
-    sampler: Sampler,
-    specification: Specification,
-    cap: int,
-    guide: Floats | None = None,
-    tell: Callable[[str], None] = lambda _: None,
+    sampler: Sampler[Any], cap: int, guide: Floats | None, tell: Callable[[str], None]
 ) -> Sampled:
     """Extend the chains by half at a time, until they converge or pass `cap` iterations.
 
@@ -92,11 +164,11 @@ def sample(
     every, spent, cost, retunings = 1, 0, 1, list(_RETUNINGS)
     draws = sampler.extend(_FIRST_DRAWS, every)
     while True:
-        oriented = orient(draws, specification, guide)
-        verdict = judge(oriented, specification)
+        oriented = orient(draws, sampler.spec, guide)
+        verdict = judge(oriented, sampler.spec)
         iterations = spent + len(draws) * every * cost
         if not verdict.problems or iterations >= cap:
-            return Sampled(oriented, verdict, iterations)
+            return Sampled(sampler.spec, oriented, verdict, iterations)
         tell(f"after {iterations:,} iterations {verdict.problems[0]}")
         if retunings and retunings[0].is_due(iterations - spent, verdict.ess):
             del retunings[0]

@@ -95,10 +95,8 @@ class ItemResponse(Model):
         theta, beta, alpha, weights = stored.draws("theta", "beta", "alpha", "A")
         items = np.empty((*alpha.shape, beta.shape[-1] + 1), np.float32)
         for chain, own in enumerate(items):
-            own[..., :-1], own[..., -1] = (
-                beta[chain] @ weights[chain].astype(np.float32),
-                alpha[chain],
-            )
+            own[..., :-1] = beta[chain] @ weights[chain].astype(np.float32)
+            own[..., -1] = alpha[chain]
         return theta, items
 
     def cutting_planes(self, stored: Stored) -> Floats:

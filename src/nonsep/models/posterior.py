@@ -10,12 +10,11 @@ import numpy as np
 
 from nonsep.arrays import Floats
 from nonsep.data.careers import careers_of
-from nonsep.inference.convergence import CHAINS
 from nonsep.inference.orientation import anchored, voted_on
 from nonsep.inference.point import point_estimate
 from nonsep.inference.quantities import Quantity, by_dimension, derived
 from nonsep.inference.sampler.engine import NativeSampler
-from nonsep.inference.sampling import Engine, Parallel, Sampled, one_by_one, sample
+from nonsep.inference.sampling import CHAINS, Parallel, Sampled, Sampler, one_by_one, sample
 from nonsep.inference.scale import Restatement
 from nonsep.inference.specification import POLE, Specification
 from nonsep.likelihoods.statistics import fit_statistics, mean_predictor, point_log_probabilities
@@ -27,7 +26,7 @@ from nonsep.numerics.diagnostics import Summary, point_summary, summarise
 def sample_task(
     model: ItemResponse, task: Task, parallel: Parallel = one_by_one, tell: Tell = lambda _: None
 ) -> Sampled:
-    engine: Engine = NativeSampler
+    engine: type[Sampler[Any]] = NativeSampler
     if task.options.engine == "stan":
         from nonsep.inference.stan.engine import StanSampler  # Only it needs cmdstanpy.
 
@@ -37,9 +36,7 @@ def sample_task(
     tell("warming up")
     sampler = engine([session.votes for session in sessions], spec, seeds, parallel, task.guess)
     tell("sampling")
-    return sample(
-        sampler, spec, task.cap, task.inheritance.positions if task.inheritance else None, tell
-    )
+    return sample(sampler, task.cap, task.inheritance.positions if task.inheritance else None, tell)
 
 
 def _summarised(found: Sequence[Quantity[Floats]]) -> list[Quantity[Summary]]:
@@ -97,15 +94,15 @@ def _overlapping(weights: Sequence[Quantity[Summary]], spec: Specification) -> l
 
 def sampled_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell) -> list[Fit]:
     """Roll calls are summarised from the draws that are stored, and the rest from all."""
-    sampled, spec, fits = sample_task(model, task, parallel, tell), model.specification(task), []
+    sampled = sample_task(model, task, parallel, tell)
+    spec, before, fits = sampled.specification, task.inheritance, []
     whole, verdict, thinned = sampled.oriented.restated, sampled.verdict, sampled.stored
     slopes, present = whole.coefficients(), np.argwhere(spec.present).tolist()
     coefficients = _summarised(
         [Quantity(spec.terms[k], (d,), slopes[..., d, k]) for d, k in present]
     )
-    anchors = anchored(
-        sampled.oriented, spec, task.inheritance.anchored if task.inheritance else None
-    )
+    anchors = anchored(sampled.oriented, spec, before.anchored if before else None)
+    seen = voted_on(whole)
     axes = dict.fromkeys(DIMENSION_AXES, np.arange(spec.dims) + 1)
     careers = careers_of([each.session for each in task.sessions])
     for votes, *part in zip(careers.votes, careers.seats, careers.roll_calls, strict=True):
@@ -125,7 +122,7 @@ def sampled_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell
             anchors,
             weights,
             coefficients,
-            seen=voted_on(whole),
+            seen=seen,
             ess=verdict.ess,
             r_hat=verdict.r_hat,
             overlapping=_overlapping(weights, spec),

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from nonsep.arguments import whole_number
 from nonsep.errors import NonsepError
-from nonsep.inference.convergence import CHAINS
+from nonsep.inference.sampling import CHAINS
 from nonsep.likelihoods.gradient import lend
 from nonsep.messages import log
 

@@ -14,7 +14,7 @@ from nonsep.data.columns import column_of, matches
 from nonsep.data.poles import describe
 from nonsep.data.sessions import Panel, Pole
 from nonsep.errors import NonsepError
-from nonsep.inference.convergence import CHAINS
+from nonsep.inference.sampling import CHAINS
 from nonsep.messages import log
 from nonsep.models import BASELINE, find
 from nonsep.models.item_response import lack_of_poles

@@ -1,47 +1,29 @@
 """One Markov chain: its iteration, and the record that carries it from call to call."""
 
+import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nonsep.arrays import Floats, Integers
 from nonsep.inference.sampler.frame import frame_move, shift
 from nonsep.inference.sampler.hamiltonian import Metric, hamiltonian_move
-from nonsep.inference.sampler.metropolis import accept, acceptance_of, next_path, retuned_step
+from nonsep.inference.sampler.metropolis import accept, acceptance_of, next_path
 from nonsep.inference.sampler.noncentred import noncentred_move
 from nonsep.inference.sampler.salience import redraw_covariance
-from nonsep.inference.sampler.state import State, Target, likelihood_at, padded
+from nonsep.inference.sampler.state import State, Target, Tuning, likelihood_at, padded
 from nonsep.inference.sampler.umbrella import lift
+from nonsep.inference.sampling import Parallel
 from nonsep.inference.specification import Draws
 from nonsep.likelihoods.gradient import lent
 from nonsep.numerics.compiled import kernel
-from nonsep.numerics.matrices import cross, paste
+from nonsep.numerics.matrices import paste
 
 # A path has diverged if its energy rose by this much, as in Stan.
 _DIVERGENCE = 1000
-
-
-class Tuning(NamedTuple):
-    """What warm-up adapts, besides the metric.
-
-    Attributes:
-        step: The size of a Hamiltonian step, as an array of one.
-        reach: By how many times each path is lengthened.
-        frame_steps, frame_widths: The inner steps of the frame move, and their widths.
-        sweeps: How often the frame move goes through its steps.
-        noncentred_steps, noncentred_widths: The non-centred steps, if any are needed.
-        link_widths: Those of the link's own moves.
-    """
-
-    step: Floats
-    reach: int
-    frame_steps: Integers
-    frame_widths: Floats
-    sweeps: int
-    noncentred_steps: Integers
-    noncentred_widths: Floats
-    link_widths: Floats
+_PATH_ACCEPTANCE = 0.88
 
 
 @dataclass(eq=False)
@@ -70,17 +52,32 @@ class Chain:
         return Draws(*(each[None] for each in (stored[0].mT, stored[1].mT, *stored[2:])))
 
 
+def _run(chain: Chain, draws: int, every: int, rate: float) -> tuple[Chain, Draws]:
+    return chain, chain.run(draws, every, rate)
+
+
+def _side_by_side(chains: list[NDArray[Any]]) -> NDArray[Any]:
+    """Sums depend on an array's layout, which a trip to another process can change. So fix it."""
+    return np.concatenate([np.ascontiguousarray(each.mT) for each in chains]).mT
+
+
+def run_all(
+    chains: list[Chain], parallel: Parallel, draws: int, every: int = 1, rate: float = 0.0
+) -> Draws:
+    """`Chain.run` for each. It may happen on copies, which then take the places of the `chains`."""
+    advanced = parallel(partial(_run, draws=draws, every=every, rate=rate), chains)
+    chains[:] = [chain for chain, _ in advanced]
+    return Draws.combine(_side_by_side, [drawn for _, drawn in advanced])
+
+
 @kernel
 def reframe(
     rng: np.random.Generator, target: Target, state: State, tuning: Tuning, rate: float
 ) -> None:
     """The moves that leave every vote's probability as it is."""
-    squares, roll_calls = cross(state.items[:-1], state.items[:-1]), state.items.shape[1]
-    redraw_covariance(
-        rng, state.covariance, squares, roll_calls, target.separable, target.salience_scale
-    )
+    redraw_covariance(rng, target, state)
     shift(rng, target, state)
-    frame_move(rng, target, state, tuning.frame_steps, tuning.frame_widths, tuning.sweeps, rate)
+    frame_move(rng, target, state, tuning, rate)
 
 
 @kernel
@@ -103,18 +100,10 @@ def _iterate(
             likelihood, loss = hamiltonian_move(
                 rng, target, state, metric, likelihood, step, tuning.reach * steps, shared
             )
-            tuning.step[0] = retuned_step(tuning.step[0], acceptance_of(loss), rate)
+            tuning.step[0] *= math.exp(rate * (acceptance_of(loss) - _PATH_ACCEPTANCE))
             transitions[draw, 0, 0] += acceptance_of(loss)
             transitions[draw, 0, 1] += not loss < _DIVERGENCE
-            likelihood = noncentred_move(
-                rng,
-                target,
-                state,
-                likelihood,
-                tuning.noncentred_steps,
-                tuning.noncentred_widths,
-                2 * rate,
-            )
+            likelihood = noncentred_move(rng, target, state, likelihood, tuning, 2 * rate)
             likelihood = target.link.own_moves(
                 rng, target, state, likelihood, tuning.link_widths, 2 * rate
             )

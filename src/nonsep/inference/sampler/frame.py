@@ -16,7 +16,7 @@ import numpy as np
 from nonsep.arrays import Floats, Integers
 from nonsep.inference.sampler.metropolis import accept, jump, retuned
 from nonsep.inference.sampler.salience import log_prior
-from nonsep.inference.sampler.state import State, Target
+from nonsep.inference.sampler.state import State, Target, Tuning
 from nonsep.inference.specification import INTERCEPT, POLE, RESIDUAL, Specification
 from nonsep.numerics.compiled import helper
 from nonsep.numerics.matrices import cholesky, cross, inverse, paste, product
@@ -27,13 +27,11 @@ MAP, SQUARES, COVARIANCE, DEVIATES, VALUES, VECTORS = range(6)
 
 
 @helper
-def layers_of(items: Floats, covariance: Floats) -> Floats:
-    """The point at which T is the identity."""
-    point = np.zeros((VECTORS + 1, len(items), len(items)))
+def set_unmapped(point: Floats, items: Floats, covariance: Floats) -> None:
+    """Turn zeros into the point at which T is the identity."""
     paste(point[MAP], np.identity(len(items)))
     paste(point[SQUARES], cross(items, items))
     paste(point[COVARIANCE], covariance)
-    return point
 
 
 @helper
@@ -201,7 +199,8 @@ def _propose(
 def _begin(state: State, factors: Floats) -> Floats:
     """The point of the inner walk at which T is the identity."""
     dims, terms = state.coefficients.shape
-    point = layers_of(state.items, state.covariance)
+    point = np.zeros((VECTORS + 1, dims + 1, dims + 1))
+    set_unmapped(point, state.items, state.covariance)
     for d in range(dims):
         for k in (terms + RESIDUAL, terms + POLE):
             mode, spread = _log_normal(_centre(factors, point, state.coefficients, d, k))
@@ -251,15 +250,10 @@ def shift(rng: np.random.Generator, target: Target, state: State) -> None:
 
 @helper
 def frame_move(
-    rng: np.random.Generator,
-    target: Target,
-    state: State,
-    steps: Integers,
-    widths: Floats,
-    sweeps: int,
-    rate: float,
+    rng: np.random.Generator, target: Target, state: State, tuning: Tuning, rate: float
 ) -> None:
-    """Sweep through the inner `steps`, tuning their `widths` at the given `rate`."""
+    """Sweep through the inner steps, tuning their widths at the given `rate`."""
+    steps, widths = tuning.frame_steps, tuning.frame_widths
     dims, members = len(state.covariance), state.positions.shape[1]
     separable, salience = target.separable, target.salience_scale
     # The Jacobian of a stretch by e^ε is e^ε for each position, and its inverse for each factor
@@ -278,7 +272,7 @@ def frame_move(
         rows[d] = log_row(point, d)
     rest = _log_items(point, separable, salience)
 
-    for _ in range(sweeps):
+    for _ in range(tuning.sweeps):
         for k in range(len(steps)):
             kind, d, e = steps[k, 0], steps[k, 1], steps[k, 2]
             size = 2 * math.pi * rng.random() if kind > _TURN else jump(rng, widths[k])

@@ -1,4 +1,4 @@
-"""Random-walk proposals and Hamiltonian paths, and how each tunes its steps."""
+"""Random-walk proposals and Hamiltonian paths, and when each is accepted."""
 
 import math
 
@@ -28,9 +28,6 @@ def retuned(width: float, accepted: bool, rate: float) -> float:
     return min(width * (1 + rate * (accepted - _ACCEPTANCE)), 3.0)
 
 
-FIRST_STEP = 0.3
-
-_PATH_ACCEPTANCE = 0.88
 _MOST_STEPS = 100
 # Long and short paths take turns. A long one carries the slow directions, but takes a typical
 # member to their mirror image, as far out as before. A short one, a quarter turn, changes that.
@@ -60,8 +57,3 @@ def kick_share(stage: int, steps: int) -> float:
 def acceptance_of(loss: float) -> float:
     """The probability of accepting a path whose energy rose by `loss`. It is 0 for NaN."""
     return math.exp(-max(loss, 0.0)) if math.isfinite(loss) else 0.0
-
-
-@helper
-def retuned_step(step: float, acceptance: float, rate: float) -> float:
-    return step * math.exp(rate * (acceptance - _PATH_ACCEPTANCE))

@@ -12,7 +12,7 @@ import numpy as np
 from nonsep.arrays import Floats, Integers
 from nonsep.inference.sampler.metropolis import accept, jump, retuned
 from nonsep.inference.sampler.salience import log_prior
-from nonsep.inference.sampler.state import State, Target, likelihood_at
+from nonsep.inference.sampler.state import State, Target, Tuning, likelihood_at
 from nonsep.inference.specification import INTERCEPT, Specification
 from nonsep.numerics.compiled import helper
 from nonsep.numerics.matrices import cross, paste, product
@@ -154,11 +154,11 @@ def noncentred_move(
     target: Target,
     state: State,
     likelihood: float,
-    steps: Integers,
-    widths: Floats,
+    tuning: Tuning,
     rate: float,
 ) -> float:
-    """Take each of the `steps` once, and return the new log-likelihood."""
+    """Take each non-centred step once, and return the new log-likelihood."""
+    steps, widths = tuning.noncentred_steps, tuning.noncentred_widths
     for k in range(len(steps)):
         trial = State(state[0].copy(), state[1].copy(), state[2].copy(), state[3].copy(), state[4])
         # The right width varies along the funnel.

@@ -6,6 +6,7 @@ import numpy as np
 
 from nonsep.arrays import Floats
 from nonsep.inference.sampler.metropolis import accept
+from nonsep.inference.sampler.state import State, Target
 from nonsep.numerics.compiled import helper
 from nonsep.numerics.matrices import cholesky, cross, diagonalise, inverse, paste
 
@@ -47,19 +48,11 @@ def _log_weight(covariance: Floats, separable: bool, scale: float) -> float:
 
 
 @helper
-def redraw_covariance(
-    rng: np.random.Generator,
-    covariance: Floats,
-    squares: Floats,
-    roll_calls: int,
-    separable: bool,
-    scale: float,
-) -> None:
-    """Propose Σ from the inverse Wishart that the stand-in prior gives, and correct for it.
-
-    `squares` is the sum of bb' over the `roll_calls`.
-    """
-    dims = len(covariance)
+def redraw_covariance(rng: np.random.Generator, target: Target, state: State) -> None:
+    """Propose Σ from the inverse Wishart that the stand-in prior gives, and correct for it."""
+    b, covariance = state.items[:-1], state.covariance
+    separable, scale = target.separable, target.salience_scale
+    (dims, roll_calls), squares = b.shape, cross(b, b)
     bartlett = np.zeros((dims, dims))
     for d in range(dims):
         bartlett[d, d] = math.sqrt(rng.chisquare(roll_calls - (0 if separable else d)))

@@ -1,11 +1,11 @@
-"""What the native sampler's kernels know about the posterior, and where a chain stands in it."""
+"""What the native kernels know of the posterior, and a chain's place in it and its tuning."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nonsep.arrays import Floats, Singles, Votes
+from nonsep.arrays import Floats, Integers, Singles, Votes
 from nonsep.inference.blocks import at_rest
 from nonsep.inference.sampler.umbrella import Umbrella, lift, no_umbrella
 from nonsep.inference.specification import Specification
@@ -94,6 +94,28 @@ class State(NamedTuple):
     covariance: Floats
     coefficients: Floats
     omega: Floats
+
+
+class Tuning(NamedTuple):
+    """What warm-up adapts, besides the metric.
+
+    Attributes:
+        step: The size of a Hamiltonian step, as an array of one.
+        reach: By how many times each path is lengthened.
+        frame_steps, frame_widths: The inner steps of the frame move, and their widths.
+        sweeps: How often the frame move goes through its steps.
+        noncentred_steps, noncentred_widths: The non-centred steps, if any are needed.
+        link_widths: Those of the link's own moves.
+    """
+
+    step: Floats
+    reach: int
+    frame_steps: Integers
+    frame_widths: Floats
+    sweeps: int
+    noncentred_steps: Integers
+    noncentred_widths: Floats
+    link_widths: Floats
 
 
 def target_of(slices: Sequence[Votes], spec: Specification) -> Target:

@@ -5,13 +5,12 @@ slowly. If that brings a second mode to light, they learn an umbrella that fills
 """
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from scipy.linalg import eigh
 
 from nonsep.arrays import Floats, Singles
-from nonsep.inference.sampler.chain import Chain
+from nonsep.inference.sampler.chain import Chain, run_all
 from nonsep.inference.sampler.umbrella import Umbrella, no_umbrella
 from nonsep.inference.sampler.warmup import measure
 from nonsep.inference.sampling import Parallel
@@ -87,10 +86,6 @@ def _valley(lifts: Floats) -> slice | None:
     return slice(lifts[:floor].argmin(), floor + lifts[floor:].argmin() + 1)
 
 
-def _adapt(chain: Chain, iterations: int) -> tuple[Chain, Draws]:
-    return chain, chain.run(iterations, 1, 0.08)
-
-
 @dataclass(eq=False)
 class _Explorer:
     """The chains, their `recent` draws, and the fitted values of all that they have `seen`."""
@@ -111,13 +106,11 @@ class _Explorer:
         target = self.chains[0].target._replace(umbrella=umbrella)
         metric, reach = measure(target, *map(list, parts)), _REACH if umbrella.lifts.size else 1
         metric.members[:] *= _MEMBERS_MASS
-        chains = [
+        self.chains = [
             replace(each, target=target, metric=metric, tuning=each.tuning._replace(reach=reach))
             for each in self.chains
         ]
-        advanced = self.parallel(partial(_adapt, iterations=iterations), chains)
-        self.chains = [chain for chain, _ in advanced]
-        draws = Draws.combine(np.concatenate, [drawn for _, drawn in advanced])
+        draws = run_all(self.chains, self.parallel, iterations, rate=0.08)
         self.seen = np.concatenate([self.seen, _fitted(draws.positions, self.reference)], axis=1)
         return draws
 

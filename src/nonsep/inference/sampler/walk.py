@@ -16,7 +16,7 @@ import numpy as np
 from nonsep.arrays import Floats, Integers, Singles
 from nonsep.data.careers import Careers
 from nonsep.inference.sampler.banded import banded
-from nonsep.inference.sampler.frame import COVARIANCE, MAP, SQUARES, VECTORS, compose, layers_of
+from nonsep.inference.sampler.frame import COVARIANCE, MAP, SQUARES, VECTORS, compose, set_unmapped
 from nonsep.inference.sampler.metropolis import accept, jump, retuned
 from nonsep.inference.sampler.state import State, Target, likelihood_at
 from nonsep.likelihoods.slices import ROLL_CALL, SEAT
@@ -205,10 +205,8 @@ def _map(
                 gain += way * precision[a, c] * points[t, SQUARES, a, c] / 2
             if way == 1:
                 compose(points[t], d, e, (factor, shear, 0.0, 1.0), COVARIANCE)
-    seats, roll_calls = (
-        starts[last, SEAT] - starts[first, SEAT],
-        starts[last, ROLL_CALL] - starts[first, ROLL_CALL],
-    )
+    seats = starts[last, SEAT] - starts[first, SEAT]
+    roll_calls = starts[last, ROLL_CALL] - starts[first, ROLL_CALL]
     return float(gain + (seats - roll_calls) * math.log(abs(factor)))
 
 
@@ -218,13 +216,10 @@ def _map_slices(
 ) -> None:
     """Positions move at once. Roll calls, whose prior needs only cross-products, move last."""
     dims, starts, moves = len(state.covariance), target.votes.starts, target.link.moves
-    points = np.empty((len(starts) - 1, VECTORS + 1, dims + 1, dims + 1))
+    points = np.zeros((len(starts) - 1, VECTORS + 1, dims + 1, dims + 1))
     for t in range(len(points)):
-        own = layers_of(
-            state.items[:, starts[t, ROLL_CALL] : starts[t + 1, ROLL_CALL]].copy(), state.covariance
-        )
-        for layer in range(len(own)):
-            paste(points[t, layer], own[layer])
+        items = state.items[:, starts[t, ROLL_CALL] : starts[t + 1, ROLL_CALL]]
+        set_unmapped(points[t], items.copy(), state.covariance)
     precision = np.identity(dims + 1)
     precision[dims, dims] /= target.difficulty_scale**2
     paste(precision, inverse(state.covariance))

@@ -7,25 +7,25 @@ import numpy as np
 
 from nonsep.arrays import Floats, Singles
 from nonsep.inference.mode import Mode
-from nonsep.inference.sampler.chain import Chain, Tuning, reframe
+from nonsep.inference.sampler.chain import Chain, reframe
 from nonsep.inference.sampler.frame import frame_steps
 from nonsep.inference.sampler.hamiltonian import Metric, frame_of
-from nonsep.inference.sampler.metropolis import FIRST_STEP
 from nonsep.inference.sampler.noncentred import noncentred_steps
-from nonsep.inference.sampler.state import State, Target, target_of
+from nonsep.inference.sampler.state import State, Target, Tuning, target_of
 from nonsep.inference.specification import Specification
 from nonsep.likelihoods.slices import curvature
 from nonsep.numerics.lanes import pad
 
 _FRAME_STEPS = 60
 _FRAME_STARTS = 8
+_FIRST_STEP = 0.3
 _FIRST_OMEGA = 0.2
 
 
 def first_tuning(spec: Specification) -> Tuning:
     steps = frame_steps(spec)
     return Tuning(
-        np.array([FIRST_STEP]),
+        np.array([_FIRST_STEP]),
         1,
         steps,
         np.full(len(steps), 0.2),

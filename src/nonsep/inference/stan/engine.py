@@ -1,7 +1,7 @@
 """The Stan engine, and the data, start and first mass matrix that its program takes."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,14 +11,13 @@ from cmdstanpy import CmdStanMCMC, CmdStanModel
 
 from nonsep.arrays import Floats, Singles, Votes
 from nonsep.errors import NonsepError
-from nonsep.inference.mode import Mode, find_mode
+from nonsep.inference.mode import Mode
 from nonsep.inference.sampler.state import State, target_of
 from nonsep.inference.sampler.warmup import find_frame
-from nonsep.inference.sampling import Parallel, one_by_one
+from nonsep.inference.sampling import Sampler
 from nonsep.inference.scale import symmetric_root
 from nonsep.inference.specification import INTERCEPT, POLE, RESIDUAL, Draws, Specification
 from nonsep.inference.stan import program
-from nonsep.likelihoods.probit import PROBIT
 from nonsep.likelihoods.slices import curvature, sliced
 from nonsep.messages import log
 from nonsep.numerics.lanes import pad
@@ -73,7 +72,7 @@ def first_metric(votes: Votes, specification: Specification, state: State) -> tu
     """
     (members, roll_calls), dims = votes.shape, specification.dims
     point = pad(state.positions[:-1]), pad(state.items)
-    on_members, on_items = curvature(PROBIT, sliced(votes), *point)
+    on_members, on_items = curvature(specification.likelihood, sliced(votes), *point)
     prior = np.eye(dims + 1)
     prior[:-1, :-1] = np.linalg.inv(state.covariance)
     positions = _block_variances(on_members, np.eye(dims), members)
@@ -165,31 +164,17 @@ def _warm_up(votes: Votes, spec: Specification, mode: Mode, rng: np.random.Gener
     return _advance(chain, iter_warmup=_WARM_UP, iter_sampling=1, **windows)[0]
 
 
-class StanSampler:
-    """One warmed-up chain for each of the `seeds`, started near the optimiser's mode."""
+class StanSampler(Sampler[_Chain]):
+    def starter(self, mode: Mode) -> Callable[[np.random.Generator], _Chain]:
+        [votes] = self.slices
+        return partial(_warm_up, votes, self.spec, mode)
 
-    def __init__(
-        self,
-        slices: Sequence[Votes],
-        specification: Specification,
-        seeds: list[np.random.SeedSequence],
-        parallel: Parallel = one_by_one,
-        guess: Floats | None = None,
-    ) -> None:
-        [votes], self._parallel = slices, parallel
-        [mode] = parallel(partial(find_mode, dims=specification.dims, guess=guess), [votes])
-        start = partial(_warm_up, votes, specification, mode)
-        self._chains = parallel(start, map(np.random.default_rng, seeds))
-
-    def extend(self, draws: int, every: int = 1) -> Draws:
+    def extend(self, draws: int, every: int) -> Draws:
         advance = partial(
             _advance, iter_warmup=0, adapt_engaged=False, iter_sampling=draws * every, thin=every
         )
-        chains, pieces = zip(*self._parallel(advance, self._chains), strict=True)
-        self._chains, drawn = list(chains), Draws.combine(np.concatenate, list(pieces))
+        chains, pieces = zip(*self.parallel(advance, self.chains), strict=True)
+        self.chains, drawn = list(chains), Draws.combine(np.concatenate, list(pieces))
         if diverged := int(np.asarray(drawn.transitions)[..., 1].sum()):
             log.warning("%d of %d Stan draws diverged.", diverged, draws * len(chains))
         return drawn
-
-    def retune(self, draws: Draws) -> None:
-        return None
