@@ -8,8 +8,7 @@ from scipy.optimize import minimize
 import nonsep
 from nonsep.data.careers import Careers
 from nonsep.models.nominate.climb import newton_steps
-from nonsep.models.nominate.kernels import MEMBERS, ROLL_CALLS, SCALES
-from nonsep.models.nominate.loss import Objective, Point
+from nonsep.models.nominate.loss import MEMBERS, ROLL_CALLS, SCALES, Objective, Point
 from nonsep.models.nominate.utility import Nominate
 from nonsep.studies.truths import in_ball
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nonsep.arrays import Floats
-from nonsep.models.nominate.kernels import MEMBERS, ROLL_CALLS, SCALES
-from nonsep.models.nominate.loss import Objective, Point
+from nonsep.models.nominate.loss import MEMBERS, ROLL_CALLS, SCALES, Objective, Point
 from nonsep.numerics.compiled import helper, kernel
 from nonsep.numerics.matrices import diagonalise, inverse
 
