@@ -34,6 +34,12 @@ def cross(left: Floats, right: Floats) -> Floats:
 
 
 @helper
+def transposed(matrix: Floats) -> Floats:
+    """C-ordered. It is a helper so that the copy's loop is compiled once, not in each caller."""
+    return matrix.T.copy()
+
+
+@helper
 def paste(target: Floats | Singles, source: Floats | Singles) -> None:
     """Copy the top left corner that two matrices have in common."""
     for a in range(min(target.shape[0], source.shape[0])):

@@ -19,7 +19,7 @@ from nonsep.inference.sampler.salience import log_prior
 from nonsep.inference.sampler.state import State, Target, Tuning
 from nonsep.inference.specification import INTERCEPT, POLE, RESIDUAL, Specification
 from nonsep.numerics.compiled import helper
-from nonsep.numerics.matrices import cholesky, cross, inverse, paste, product
+from nonsep.numerics.matrices import cholesky, cross, inverse, paste, product, transposed
 
 # A point of that walk is one array, in these layers of (D + 1, D + 1): T, the items'
 # cross-product, Σ, and each dimension's two deviates. The last two layers are scratch.
@@ -219,7 +219,7 @@ def _finish(rng: np.random.Generator, state: State, factors: Floats, point: Floa
             value = _centre(factors, point, state.coefficients, d, k) + rng.standard_normal()
             state.coefficients[d, k] = value / factors[d, k, k]
     paste(state.positions, product(point[MAP], state.positions))
-    paste(state.items, product(inverse(point[MAP]).T.copy(), state.items))
+    paste(state.items, product(transposed(inverse(point[MAP])), state.items))
     paste(state.covariance, point[COVARIANCE])
 
 
@@ -239,7 +239,7 @@ def shift(rng: np.random.Generator, target: Target, state: State) -> None:
     whitened = product(root, linear)
     for d in range(dims):
         whitened[d, 0] += rng.standard_normal()
-    offset = product(root.T.copy(), whitened)
+    offset = product(transposed(root), whitened)
     for d in range(dims):
         state.coefficients[d, INTERCEPT] += offset[d, 0]
         for i in range(state.positions.shape[1]):

@@ -20,7 +20,7 @@ from nonsep.inference.sampler.state import State, Target, lifted_likelihood, pad
 from nonsep.inference.sampler.umbrella import lift
 from nonsep.likelihoods.gradient import score
 from nonsep.numerics.compiled import helper, kernel
-from nonsep.numerics.matrices import cross, diagonalise, inverse, paste, product
+from nonsep.numerics.matrices import cross, diagonalise, inverse, paste, product, transposed
 
 # The noise of a noisy frame, as if added to each member's position.
 _BLUR = 0.5
@@ -47,7 +47,7 @@ class Metric(NamedTuple):
 def frame_of(noisy: Floats) -> Floats:
     """The affine map from the reference's frame, given θ's (D, D + 1) regression on it."""
     dims = len(noisy)
-    columns = noisy[:, :dims].T.copy()
+    columns = transposed(noisy)[:dims]
     squares, axes = cross(columns, columns), np.empty((dims, dims))
     diagonalise(squares, axes, dims)
     widened, widening = axes.copy(), np.identity(dims + 1)
@@ -82,7 +82,7 @@ def _enter(
     dims = len(state.covariance)
     variances, axes = state.covariance.copy(), np.identity(dims + 1)
     diagonalise(variances, axes, dims)
-    onto = axes.T.copy()
+    onto = transposed(axes)
     positions, expected = product(onto, state.positions), state.positions.copy()
     precision = np.full(dims + 1, 1 / target.difficulty_scale**2)
     for d in range(dims):
@@ -90,8 +90,9 @@ def _enter(
         precision[d] = 1 / variances[d, d]
 
     noisy = _draw_frame(rng, positions, metric.reference)
-    frame = frame_of(noisy)
-    bend = restated(metric.members, inverse(frame)[:dims, :dims].T.copy())
+    frame, dual = frame_of(noisy), np.empty((dims, dims))
+    paste(dual, transposed(inverse(frame)))
+    bend = restated(metric.members, dual)
     members = target.link.members(positions, product(onto, expected), bend, axes, state.omega)
     values = padded(product(onto, state.items), dims + 1)
     mean = np.zeros(values.shape, np.float32)

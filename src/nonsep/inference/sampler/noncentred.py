@@ -48,7 +48,8 @@ def _ranked(diagonal: Floats, rank: int) -> int:
 
 @helper
 def _map_covariance(state: State, matrix: Floats) -> None:
-    linear = matrix[:-1, :-1].copy()
+    linear = np.empty(state.covariance.shape)
+    paste(linear, matrix)
     paste(state.covariance, cross(product(linear, state.covariance), linear))
 
 
@@ -118,7 +119,8 @@ def _rotate(target: Target, state: State, d: int, e: int, angle: float, swap: bo
     turn = np.identity(dims + 1)
     turn[d, d] = turn[e, e] = math.cos(angle)
     turn[d, e], turn[e, d] = -math.sin(angle), math.sin(angle)
-    linear = turn[:-1, :-1].copy()
+    linear = np.empty((dims, dims))
+    paste(linear, turn)
     turned = product(linear, axes)
 
     # The members' mean turns too, and `_multiply` holds it, so that the step back undoes this one.

@@ -21,7 +21,7 @@ from nonsep.inference.sampler.metropolis import accept, jump, retuned
 from nonsep.inference.sampler.state import State, Target, likelihood_at
 from nonsep.likelihoods.slices import ROLL_CALL, SEAT
 from nonsep.numerics.compiled import helper, method
-from nonsep.numerics.matrices import inverse, paste, product
+from nonsep.numerics.matrices import inverse, paste, product, transposed
 
 # A shear by the row of ones is a shift.
 _SHEAR, _STRETCH, _FLIP, _OMEGA = range(4)
@@ -242,4 +242,4 @@ def _map_slices(
         widths[k] = retuned(widths[k], accepted, rate)
     for t in range(len(points)):
         items = state.items[:, starts[t, ROLL_CALL] : starts[t + 1, ROLL_CALL]]
-        paste(items, product(inverse(points[t, MAP]).T.copy(), items.copy()))
+        paste(items, product(transposed(inverse(points[t, MAP])), items.copy()))
