@@ -3,10 +3,9 @@
 import threading
 from collections import Counter, defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
-
-from nonsep.sources import download as sources
 
 MEMBERS = """\
 congress,chamber,icpsr,district_code,state_abbrev,party_code,bioname,bioguide_id,nominate_dim1,nominate_dim2,nokken_poole_dim1,nokken_poole_dim2
@@ -83,7 +82,7 @@ def site(monkeypatch):
         server.publish(50, 51)
         monkeypatch.setenv("NONSEP_MIRROR", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(sources, "PAUSES", [0] * len(sources.PAUSES))
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda _: None))
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.closing.set()

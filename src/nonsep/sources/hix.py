@@ -3,7 +3,6 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Callable
 
 import fastexcel
 import numpy as np
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from nonsep.data.ballots import Ballot
 from nonsep.sources.cache import Record
-from nonsep.sources.download import AbsentError, Source, SourceError
+from nonsep.sources.download import Source, SourceError, optional
 
 _Codes = NDArray[np.int8]
 
@@ -34,64 +33,39 @@ def ballot_codes(term: int) -> dict[int, Ballot]:
     return dict(enumerate([zero, *others]))
 
 
-class Reader:
-    """Reads terms. The two workbooks serve them all, so each is asked for and opened only once."""
+def read(source: Source, term: int) -> Record:
+    """One term's votes, with what the two workbooks add to them."""
+    notes: list[str] = []
+    details, codes = _ballots(source, term)
+    members = _members(details, source.dataset.names, notes)
+    numbers = np.arange(1, codes.shape[1] + 1, dtype=np.int64)
+    votes = pl.DataFrame(
+        {
+            "roll_call_id": np.repeat(numbers, members.height),
+            "member_id": np.tile(members["member_id"], len(numbers)),
+            "code": codes.ravel(order="F"),
+        }
+    )
+    scores, described = pl.DataFrame(schema=_SCORES), pl.DataFrame(schema=_DESCRIPTIONS)
+    with optional("published scores", notes):
+        scores = _scores(_sheet(source, "members", term))
+    with optional("roll calls' descriptions", notes):
+        described = _described(_sheet(source, "roll_calls", term), term, codes)
+    roll_calls = pl.DataFrame({"roll_call_id": numbers})
+    return Record(
+        votes,
+        members.join(scores, on="member_id", how="left", maintain_order="left"),
+        roll_calls.join(described, on="roll_call_id", how="left", maintain_order="left"),
+        tuple(notes),
+    )
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._workbooks: dict[str, fastexcel.ExcelReader | SourceError] = {}
 
-    def __call__(self, term: int) -> Record:
-        notes: list[str] = []
-        details, codes = _ballots(self._source, term)
-        members = _members(details, self._source.dataset.names, notes)
-        numbers = np.arange(1, codes.shape[1] + 1, dtype=np.int64)
-        votes = pl.DataFrame(
-            {
-                "roll_call_id": np.repeat(numbers, members.height),
-                "member_id": np.tile(members["member_id"], len(numbers)),
-                "code": codes.ravel(order="F"),
-            }
-        )
-
-        def extra(
-            role: str, what: str, tidy: Callable[[pl.DataFrame], pl.DataFrame]
-        ) -> pl.DataFrame | None:
-            try:
-                sheet = self._workbook(role, term).load_sheet(f"EP{term}", dtypes="string")
-                return tidy(sheet.to_polars())
-            except AbsentError:
-                pass  # The workbooks are optional.
-            except SourceError, fastexcel.FastExcelError, pl.exceptions.PolarsError:
-                notes.append(f"the {what} could not be had. `nonsep fetch` tries again.")
-            return None
-
-        scores = extra("members", "published scores", _scores)
-        described = extra(
-            "roll_calls", "roll calls' descriptions", lambda sheet: _described(sheet, term, codes)
-        )
-        if scores is None:
-            scores = pl.DataFrame(schema=_SCORES)
-        if described is None:
-            described = pl.DataFrame(schema=_DESCRIPTIONS)
-        roll_calls = pl.DataFrame({"roll_call_id": numbers})
-        return Record(
-            votes,
-            members.join(scores, on="member_id", how="left", maintain_order="left"),
-            roll_calls.join(described, on="roll_call_id", how="left", maintain_order="left"),
-            tuple(notes),
-        )
-
-    def _workbook(self, role: str, term: int) -> fastexcel.ExcelReader:
-        if role not in self._workbooks:
-            try:
-                self._workbooks[role] = fastexcel.read_excel(_unzipped(self._source, role, term))
-            except SourceError as error:
-                self._workbooks[role] = error
-        workbook = self._workbooks[role]
-        if isinstance(workbook, SourceError):
-            raise workbook
-        return workbook
+def _sheet(source: Source, role: str, term: int) -> pl.DataFrame:
+    try:
+        workbook = fastexcel.read_excel(_unzipped(source, role, term))
+        return workbook.load_sheet(f"EP{term}", dtypes="string").to_polars()
+    except fastexcel.FastExcelError as error:
+        raise source.unusable(role, term, f"has no sheet for term {term}") from error
 
 
 def _unzipped(source: Source, role: str, term: int) -> bytes:
@@ -105,18 +79,15 @@ def _unzipped(source: Source, role: str, term: int) -> bytes:
 
 def _ballots(source: Source, term: int) -> tuple[pl.DataFrame, _Codes]:
     """The members' details and their (members, roll calls) vote codes, in the order of MEPID."""
-    text = _unzipped(source, "votes", term).decode("latin-1")
-    try:
-        table = pl.read_csv(text.strip().encode(), infer_schema=False)
+    content = _unzipped(source, "votes", term).strip()
+    with source.parsing("votes", term):
+        table = pl.read_csv(content, infer_schema=False, encoding="latin-1")
         ballots = [f"V{n}" for n in range(1, table.width - len(_DETAILS) + 1)]
         if table.columns != _DETAILS + ballots or not ballots or table.is_empty():
             fault = f"is not a table of {', '.join(_DETAILS)}, V1, V2 and so on"
             raise source.unusable("votes", term, fault)
         details = table[_DETAILS].select(pl.all().str.strip_chars()).cast({"MEPID": pl.Int64})
         codes = table[ballots].cast(pl.Int8).to_numpy()
-    except pl.exceptions.PolarsError as error:
-        fault = f"cannot be read ({str(error).splitlines()[0]})"
-        raise source.unusable("votes", term, fault) from error
     if not np.isin(codes, range(6)).all():
         raise source.unusable("votes", term, "has a blank vote or a code outside 0-5")
     if details["MEPID"].has_nulls() or details["MEPID"].is_duplicated().any():

@@ -5,7 +5,7 @@ import polars as pl
 from nonsep.messages import some
 from nonsep.sources.cache import Record
 from nonsep.sources.congress import CAST_CODES, is_president
-from nonsep.sources.download import AbsentError, Source, SourceError
+from nonsep.sources.download import AbsentError, Source, SourceError, optional
 
 # For each file, our name for a column, then Voteview's name and the type. Types are given, since
 # a column can be blank for thousands of rows.
@@ -108,12 +108,8 @@ def _roll_calls(
     described = pl.DataFrame(
         schema={ours: kind for ours, (_, kind) in _COLUMNS["roll_calls"].items()}
     )
-    try:
+    with optional("roll calls' descriptions", notes):
         described = _table(source, "roll_calls", congress).unique("roll_call_id", keep="first")
-    except AbsentError:
-        pass  # Descriptions are optional.
-    except SourceError:
-        notes.append("the roll calls' descriptions could not be had. `nonsep fetch` tries again.")
     held = votes.select("roll_call_id").unique()
     if empty := described.join(held, on="roll_call_id", how="anti").height:
         notes.append(f"the votes file lacks {empty} of the roll calls that are described.")
@@ -123,7 +119,7 @@ def _roll_calls(
 def _table(source: Source, role: str, congress: int) -> pl.DataFrame:
     content = source.get(role, congress)
     columns = _COLUMNS[role]
-    try:
+    with source.parsing(role, congress):
         text = pl.read_csv(content, infer_schema=False, null_values=["", "NA", "N/A"])
         absent = [name for name in _SCORES if name not in text.columns]
         text = text.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
@@ -135,9 +131,6 @@ def _table(source: Source, role: str, congress: int) -> pl.DataFrame:
         text = text.filter(pl.any_horizontal(pl.all().is_not_null()))
         others = text.filter(_typed("congress", pl.Int64) != congress)
         table = text.select(**{ours: _typed(*column) for ours, column in columns.items()})
-    except pl.exceptions.PolarsError as error:
-        fault = f"cannot be read ({str(error).splitlines()[0]})"
-        raise source.unusable(role, congress, fault) from error
     if role != "parties" and others.height:
         raise source.unusable(role, congress, f"holds Congress {others['congress'][0]}")
     return table
