@@ -213,10 +213,10 @@ class Run:
 
     def draws(self, session: Label, model: str, *names: str) -> list[NDArray[Any]]:
         """Some variables of `posterior`, as plain arrays."""
-        from nonsep.runs.draws import read_variables  # Likewise.
+        import h5py  # Likewise.
 
-        with self._draws_file(session, model) as file:
-            return read_variables(file, names)
+        with self._draws_file(session, model) as file, h5py.File(file) as opened:
+            return [opened["posterior"][name][()] for name in names]
 
     def select(self, session: Label | None, model: str | None) -> Slot:
         """The first finished fit of that `session` and `model`. None matches any."""

@@ -109,13 +109,12 @@ def plan(
 
 def outstanding(steps: list[Step], store: Store) -> list[Step]:
     """The steps with no stored fit, or with one that gave up sooner than it now would."""
-    fits = store.fits()
     return [
         step
         for step in steps
         if any(
             row is None or (not row["converged"] and row["iterations"] < step.task.cap)
-            for row in map(fits.get, step.slots)
+            for row in map(store.fits.get, step.slots)
         )
     ]
 
@@ -124,14 +123,14 @@ def _inheritance(step: Step, before: Step, store: Store) -> Inheritance:
     """What a stored fit hands on to the next."""
     [earlier], [later], [slot] = before.task.sessions, step.task.sessions, before.slots
     means = store.rows("ideal_points", slot)["mean"].to_numpy().reshape(earlier.sides.shape)
-    return inherit(earlier, means, np.array(store.fits()[slot]["anchored"]), later)
+    return inherit(earlier, means, np.array(store.fits[slot]["anchored"]), later)
 
 
 def _task(step: Step, store: Store) -> Task | None:
     """The step's task, or None while it waits for its predecessor to converge."""
     if step.before is None or not step.chained:
         return step.task
-    if not store.fits().get(step.before.slots[0], {}).get("converged"):
+    if not store.fits.get(step.before.slots[0], {}).get("converged"):
         return None
     return replace(step.task, inheritance=_inheritance(step, step.before, store))
 
@@ -146,7 +145,7 @@ def _store(step: Step, fits: list[Fit], seconds: float, store: Store, name: str)
         free = ~fits[0].anchored if step.model.axes else step.task.sessions[0].unpoled
         fits = [following(fits[0], _inheritance(step, step.before, store).positions, free)]
     store.add(step.key, step.model, dict(zip(step.task.sessions, fits, strict=True)), seconds)
-    row = store.fits()[step.slots[0]]
+    row = store.fits[step.slots[0]]
     outcome = "converged" if row["converged"] else "had not converged"
     log.info("%s: %s after %s iterations.", name, outcome, f"{row['iterations']:,}")
 
@@ -164,7 +163,7 @@ def execute(due: list[Step], store: Store, pool: Workers, tracker: Tracker, unit
                 continue
             waiting.remove(step)
             tell = partial(tracker.tell, step.name(unit))
-            started[step] = pool.coordinate(partial(_timed, step.model, task, pool.map, tell))
+            started[step] = pool.coordinators.submit(_timed, step.model, task, pool.map, tell)
         if not (next_up := {f: step for step, f in started.items() if step.before not in started}):
             return
         for future in wait(next_up, return_when=FIRST_COMPLETED).done:

@@ -29,7 +29,7 @@ from nonsep.messages import log
 from nonsep.models import find
 from nonsep.models.interface import Fit, Model, Prepared
 from nonsep.numerics.compiled import source_digest
-from nonsep.runs.draws import netcdf
+from nonsep.runs.results import netcdf, tabulate
 from nonsep.runs.run import (
     ADDENDA,
     FORMAT,
@@ -45,7 +45,6 @@ from nonsep.runs.run import (
     open_run,
 )
 from nonsep.runs.settings import Settings
-from nonsep.runs.tables import tabulate
 
 
 @cache
@@ -66,8 +65,11 @@ class Store:
         self.held: Run | None = open_run(path) if (path / "run.json").exists() else None
         self._tables: dict[str, pl.DataFrame] = {}
         self._order = pl.DataFrame()
+        # Each finished fit's row of the `fit` table.
+        self.fits: dict[Slot, dict[str, Any]] = {}
         if self.held and self.held.started:
-            self._tables = {name: self.held.table(name) for name in TABLES}
+            for name in TABLES:
+                self._hold(name, self.held.table(name))
         claim(self._records())
 
     def _votes(self) -> list[Path]:
@@ -82,13 +84,8 @@ class Store:
 
     def _draws(self, slots: Iterable[Slot]) -> list[Path]:
         """Of those finished fits that have any."""
-        fits = self.fits()
-        return [self.path / draws_file(*s) for s in slots if fits[s]["least_ess"] is not None]
-
-    def fits(self) -> dict[Slot, dict[str, Any]]:
-        """Each finished fit's row of the `fit` table."""
-        rows = self._tables["fit"].iter_rows(named=True) if self._tables else ()
-        return {(row["session"], row["model"]): row for row in rows}
+        sampled = (slot for slot in slots if self.fits[slot]["least_ess"] is not None)
+        return [self.path / draws_file(*slot) for slot in sampled]
 
     def rows(self, name: str, slot: Slot) -> pl.DataFrame:
         return self._tables[name].filter(session=slot[0], model=slot[1])
@@ -98,13 +95,13 @@ class Store:
 
         Those are the ones with other `keys`, or whose draws are not as they were written.
         """
-        self._order, fits = pl.DataFrame(list(keys), KEYS, orient="row"), self.fits()
-        require_free(self.path / draws_file(*slot) for slot in keys if slot not in fits)
-        require_free(self.path / f"{name}.parquet" for name in TABLES if not fits)
-        stale = {slot: why for slot in fits if (why := self._fault(slot, keys.get(slot)))}
+        self._order = pl.DataFrame(list(keys), KEYS, orient="row")
+        require_free(self.path / draws_file(*slot) for slot in keys if slot not in self.fits)
+        require_free(self.path / f"{name}.parquet" for name in TABLES if not self.fits)
+        stale = {slot: why for slot in self.fits if (why := self._fault(slot, keys.get(slot)))}
         if stale:
             self._set_aside(stale)
-        if self.fits():
+        if self.fits:
             self._rename(panel)
         sessions = [self._write_votes(session) for session in panel]
         manifest = {
@@ -113,7 +110,7 @@ class Store:
             "settings": asdict(settings),
             "models": list(dict.fromkeys(model for _, model in keys)),
             "sessions": sessions,
-            "versions": self.held.manifest["versions"] if self.held and self.fits() else versions(),
+            "versions": self.held.manifest["versions"] if self.held and self.fits else versions(),
         }
         write_files({self.path / "run.json": json.dumps(manifest, indent=1).encode()})
         used = {self.path / entry["folder"] for entry in sessions}
@@ -121,7 +118,7 @@ class Store:
 
     def _fault(self, slot: Slot, key: str | None) -> str | None:
         """Why a finished fit must be made again, if it must."""
-        row = self.fits()[slot]
+        row = self.fits[slot]
         if row["revision"] != find(slot[1]).revision:
             return "were made by another revision of their model"
         if row["key"] != key:
@@ -134,15 +131,14 @@ class Store:
     def add(self, key: str, model: Model, fits: Mapping[Prepared, Fit], seconds: float) -> None:
         """Store a fit, of one session or several, in place of any that did not converge."""
         slots = [(each.session.label, model.name) for each in fits]
-        if replaced := [slot for slot in slots if slot in self.fits()]:
+        if replaced := [slot for slot in slots if slot in self.fits]:
             self._drop(replaced)
         results = {}
         for slot, (prepared, fit) in zip(slots, fits.items(), strict=True):
             results[slot], digest = tabulate(model, prepared, fit), None
             if fit.draws:
-                write_files(
-                    {self.path / draws_file(*slot): (content := netcdf(fit, prepared.session))}
-                )
+                content = netcdf(fit, prepared.session)
+                write_files({self.path / draws_file(*slot): content})
                 digest = _digest(content)
             results[slot]["fit"] = results[slot]["fit"].with_columns(
                 seconds=seconds / len(fits),
@@ -159,7 +155,12 @@ class Store:
 
     def _write(self, name: str, table: pl.DataFrame) -> None:
         write_files({self.path / f"{name}.parquet": parquet_bytes(table)})
+        self._hold(name, table)
+
+    def _hold(self, name: str, table: pl.DataFrame) -> None:
         self._tables[name] = table
+        if name == "fit":
+            self.fits = table.rows_by_key(KEYS, named=True, unique=True)
 
     def _rename(self, panel: Panel) -> None:
         """Take up corrected names and parties, which call for no new fit."""

@@ -100,9 +100,6 @@ class Workers:
     ) -> list[Result]:
         return list(self.executor.map(work, tasks))
 
-    def coordinate[Result](self, work: Callable[[], Result]) -> Future[Result]:
-        return self.coordinators.submit(work)
-
 
 @contextmanager
 def threads(count: int, **options: Any) -> Iterator[Executor]:

@@ -1,11 +1,15 @@
-"""Any model's fit, as the rows of a run's tables."""
+"""Any model's fit, as the rows of a run's tables and as a file of draws."""
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from io import BytesIO
 
+import h5netcdf
+import h5py
 import numpy as np
 import polars as pl
 
+from nonsep.data.sessions import Session
 from nonsep.inference.quantities import Quantity
 from nonsep.models.interface import Fit, Model, Prepared
 from nonsep.numerics.diagnostics import Summary
@@ -71,3 +75,34 @@ def tabulate(model: Model, prepared: Prepared, fit: Fit) -> dict[str, pl.DataFra
         ),
         "fit": pl.DataFrame([row], schema_overrides=_FIT_TYPES),
     }
+
+
+def netcdf(fit: Fit, session: Session) -> memoryview:
+    """Laid out as ArviZ expects. xarray takes longer to import than a Senate takes to fit."""
+    labels = {
+        "member": session.members["member_id"].to_list(),
+        "roll_call": session.roll_calls["roll_call_id"].to_list(),
+        **fit.axes,
+    }
+    buffer = BytesIO()
+    with h5netcdf.File(buffer, "w") as file:
+        for name, variables in fit.draws.items():
+            group = file.create_group(name)
+            group.dimensions = sizes = {
+                axis: size
+                for axes, values in variables.values()
+                for axis, size in zip(axes, values.shape, strict=True)
+            }
+            own = {
+                axis: ((axis,), np.asarray(labels.get(axis, range(size))))
+                for axis, size in sizes.items()
+            }
+            for variable, (axes, values) in {**variables, **own}.items():
+                # netCDF has no booleans, but xarray restores them from this attribute.
+                stored = values.astype(
+                    {"U": h5py.string_dtype(), "b": np.int8}.get(values.dtype.kind, values.dtype),
+                    copy=False,
+                )
+                written = group.create_variable(variable, axes, stored.dtype, stored)
+                written.attrs.update({"dtype": "bool"} if values.dtype.kind == "b" else {})
+    return buffer.getbuffer()
