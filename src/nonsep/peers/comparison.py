@@ -140,7 +140,8 @@ def compare(
     unavailable = {t: why for t in asked if lacking[t] and (why := _unavailable(run, t))}
     due = [(s, t) for t in PACKAGES if t in asked and t not in unavailable for s in lacking[t]]
 
-    failures = [] if against is None else [f"{tool}: {why}" for tool, why in unavailable.items()]
+    reasons = [f"{tool}: {why}" for tool, why in unavailable.items()]
+    failures = [] if against is None else [*reasons]
     with workers(jobs) as pool, tracking(len(due), progress) as tracker:
         futures = {pool.executor.submit(scalings.scale, run, *task): task for task in due}
         for future in as_completed(futures):
@@ -158,8 +159,7 @@ def compare(
         append(run, "comparison_members", comparison.members)
         append(run, "comparison", comparison.table)
     elif not failures:
-        failures = ["There is nothing to compare with."]
-        failures += [f"{tool}: {why}" for tool, why in unavailable.items()]
+        failures = ["There is nothing to compare with.", *reasons]
     if failures:
         raise ComparisonError("\n".join(failures), comparison)
     for tool, why in unavailable.items():

@@ -9,13 +9,13 @@ from zipfile import BadZipFile
 
 import numpy as np
 import polars as pl
-from scipy.special import log_ndtr
 
 from nonsep.arrays import Floats, Votes
 from nonsep.data.screening import screen
 from nonsep.data.sessions import Session
 from nonsep.errors import NonsepError
 from nonsep.files import claim, write_files
+from nonsep.likelihoods.probit import PROBIT
 from nonsep.likelihoods.statistics import fit_statistics, mean_predictor
 from nonsep.numerics.alignment import mean_shape
 from nonsep.peers import tools
@@ -42,7 +42,7 @@ def _scaling(positions: Floats, votes: Votes, logs: Floats, seconds: Floats) -> 
 def _ideal(session: Session, ours: Floats, seed: int) -> Scaling:
     found = tools.ideal(session.votes, ours.shape[1], seed)
     predictor = mean_predictor(found["positions"][None], found["items"][None])
-    logs = log_ndtr(session.votes * predictor)
+    logs = PROBIT.log_probabilities(session.votes * predictor)
     return _scaling(mean_shape(found["positions"]), session.votes, logs, found["seconds"])
 
 
