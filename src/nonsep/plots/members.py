@@ -1,4 +1,4 @@
-"""Charts that follow single members, from session to session and from model to model."""
+"""Charts that follow members and parties, from session to session and from model to model."""
 
 from collections.abc import Iterator
 from itertools import permutations
@@ -7,14 +7,31 @@ import altair as alt
 import numpy as np
 import polars as pl
 
-from nonsep.models import DEFAULTS
-from nonsep.plots.figure import ROWS, Figure, Picker
-from nonsep.plots.series import over_sessions
-from nonsep.plots.style import FAINT, GREY, WIDTH, Series, dimension_title, named, titles
+from nonsep.models import DEFAULTS, find
+from nonsep.plots.figure import (
+    FAINT,
+    GREY,
+    HEIGHT,
+    ROWS,
+    WIDTH,
+    Figure,
+    Picker,
+    Series,
+    dimension_title,
+    named,
+    parties,
+    titles,
+)
+from nonsep.plots.series import in_panels, over_sessions, session_axis
+from nonsep.questions.parties import moving_model, party_positions
 from nonsep.runs.run import KEYS, Run
 from nonsep.studies.shifts import least_sessions, shifts
 
 _EXTREMES = 10
+_AGENDA = (
+    "A shift or a stretch that all members share cannot be told from a change of agenda, so a "
+    "trend here may be either."
+)
 
 
 def path(run: Run) -> Iterator[Figure]:
@@ -89,3 +106,48 @@ def largest_shifts(run: Run) -> Iterator[Figure]:
     if tables[0].height > 1:
         d = int(np.argmax([np.abs(table["shift"].to_numpy()).mean() for table in tables]))
         yield shifted(tables[d], titles(run)[d + 1], least_sessions(points))
+
+
+def _careers(run: Run, points: pl.DataFrame) -> Figure:
+    rows, marks = parties(points)
+    rows = rows.select(
+        "session", "panel", "person_id", "name", "party", "group", "mean", "lower", "upper"
+    )
+    base = alt.Chart().encode(
+        session_axis(run),
+        alt.Y("mean:Q", title="Ideal point"),
+        marks.colour,
+        detail=["person_id:N", "party:N"],
+    )
+    hover = [f"{column}:N" for column in ("name", "party", "session", "mean", "lower", "upper")]
+    chart = alt.layer(
+        base.mark_line(strokeWidth=0.8, opacity=0.6),
+        base.mark_point(size=10).encode(marks.shape, tooltip=hover),
+        data=ROWS,
+    ).properties(width=WIDTH, height=1.6 * HEIGHT)
+    caption = (
+        "Each line is one member in one party. The chart of one member's path has the intervals."
+    )
+    return Figure("careers", "Careers", caption, in_panels(chart, rows), rows)
+
+
+def movement(run: Run) -> Iterator[Figure]:
+    """In a model whose positions can be compared across sessions."""
+
+    def labelled(rows: pl.DataFrame) -> pl.DataFrame:
+        panel = pl.col("dim").replace_strict(titles(run))
+        return rows.with_columns(pl.col("session").cast(pl.String), panel=panel)
+
+    if not (model := moving_model(run)):
+        return
+    yield _careers(run, labelled(run.ideal_points.filter(model=model)))
+    if (table := party_positions(run)).is_empty():
+        return
+    rows, marks = parties(labelled(table.drop_nulls("party")))
+    chart = over_sessions(run, rows, "Median ideal point", marks=marks, reference=0)
+    yield Figure("party-medians", "Party medians", f"With 95% intervals. {_AGENDA}", chart, rows)
+    if (gaps := labelled(table.filter(pl.col("party").is_null()))).height:
+        gaps = gaps.with_columns(model=pl.lit(find(model).title))
+        caption = f"Between the two largest parties' medians, with 95% intervals. {_AGENDA}"
+        chart = over_sessions(run, gaps, "Distance", reference=0)
+        yield Figure("party-distance", "The distance between the parties", caption, chart, gaps)

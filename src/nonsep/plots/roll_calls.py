@@ -12,9 +12,19 @@ from nonsep.data.sessions import Label, Session
 from nonsep.likelihoods.statistics import linear_predictor
 from nonsep.models import find
 from nonsep.numerics.chunks import by_chunks
-from nonsep.plots.figure import ROWS, Figure, Picker
+from nonsep.plots.figure import (
+    BLACK,
+    BLUE,
+    HEIGHT,
+    ORANGE,
+    ROWS,
+    SQUARE,
+    WIDTH,
+    Figure,
+    Picker,
+    titles,
+)
 from nonsep.plots.space import IN_SESSION, axes, placed, plane, session_picker
-from nonsep.plots.style import BLACK, BLUE, HEIGHT, ORANGE, SQUARE, WIDTH, titles
 from nonsep.runs.run import Run
 
 _LONGEST_LABEL = 70

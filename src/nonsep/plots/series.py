@@ -5,9 +5,8 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from nonsep.plots.figure import ROWS
-from nonsep.plots.style import HEIGHT, WIDTH, Series, zero
-from nonsep.runs.run import KEYS, Run
+from nonsep.plots.figure import HEIGHT, ROWS, WIDTH, Series, zero
+from nonsep.runs.run import Run
 
 _PER_SESSION, _NARROWEST, _ROOM_FOR_LABELS = 70, 200, 70
 
@@ -71,16 +70,3 @@ def over_sessions(
     width = min(WIDTH, max(_NARROWEST, _PER_SESSION * len(run.labels)))
     chart = alt.layer(*layers, data=ROWS).properties(width=width, height=HEIGHT)
     return in_panels(chart.transform_filter(only) if only else chart, rows)
-
-
-def with_doubts(run: Run, rows: pl.DataFrame) -> pl.DataFrame:
-    """Mark the `rows` that are weakly anchored, or from a fit that did not converge."""
-    fits = run.fit.select(*KEYS, "converged")
-    weak = pl.col("weakly_anchored") if "weakly_anchored" in rows.columns else pl.lit(False)
-    both = rows.join(fits, KEYS, maintain_order="left")
-    return both.with_columns(doubtful=weak | ~pl.col("converged"))
-
-
-def legend(rows: pl.DataFrame) -> str:
-    doubts = " Hollow points are weakly anchored, or did not converge." * rows["doubtful"].any()
-    return f"Points are posterior means, and bars 95% intervals.{doubts}"

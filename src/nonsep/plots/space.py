@@ -8,8 +8,7 @@ import numpy as np
 import polars as pl
 
 from nonsep.models import find
-from nonsep.plots.figure import ROWS, Figure, Picker
-from nonsep.plots.style import SQUARE, Series, named, parties, titles, zero
+from nonsep.plots.figure import ROWS, SQUARE, Figure, Picker, Series, named, parties, titles, zero
 from nonsep.runs.run import KEYS, Run
 
 IN_SESSION = "datum.s == session"
@@ -72,7 +71,7 @@ def _maps(run: Run, stem: str, models: list[str]) -> Iterator[Figure]:
         rows, marks = parties(plane(run, dim).filter(pl.col("model").is_in(models)))
         x, y = axes(run, rows, models[0], dim)
         base = alt.Chart(ROWS).transform_filter(f"{IN_SESSION} && datum.m == model")
-        bars = base.mark_rule(opacity=0.25, clip=True).encode(x, y, marks["color"])
+        bars = base.mark_rule(opacity=0.25, clip=True).encode(x, y, marks.colour)
         hover = [
             alt.Tooltip("name:N", title="Name"),
             alt.Tooltip("party:N", title="Party"),
@@ -86,10 +85,11 @@ def _maps(run: Run, stem: str, models: list[str]) -> Iterator[Figure]:
             f"format(datum.{a}0, '.2f') + ', ' + format(datum.{a}1, '.2f') + ']' : '')"
             for a in "xy"
         }
+        points = base.transform_calculate(**texts).mark_point()
         chart = alt.layer(
             bars.encode(_at(x, "x0"), x2="x1:Q"),
             bars.encode(_at(y, "y0"), y2="y1:Q"),
-            base.transform_calculate(**texts).mark_point().encode(x, y, tooltip=hover, **marks),
+            points.encode(x, y, marks.colour, marks.shape, tooltip=hover),
         ).properties(width=SQUARE, height=SQUARE)
         model = pl.col("model").replace_strict({name: m for m, name in enumerate(models)})
         rows = rows.with_columns(m=model).drop(*KEYS, "member_id")

@@ -6,8 +6,7 @@ from pathlib import Path
 import altair as alt
 import polars as pl
 
-from nonsep.plots.figure import FORMATS, ROWS, Figure, save
-from nonsep.plots.style import BLACK, HEIGHT, Series, named, zero
+from nonsep.plots.figure import BLACK, HEIGHT, ROWS, Figure, Series, named, save, zero
 from nonsep.studies.montecarlo import BOTH_CONVERGED, ERROR
 
 _DIMENSIONS = ("Primary dimension", "Secondary dimension")
@@ -55,7 +54,7 @@ def montecarlo_figures(table: pl.DataFrame, out: str | PathLike[str]) -> list[Pa
         ),
         _figure(usable, "figure-3b", "Estimated less true correlation", across, ERROR),
     ]
-    return save(figures, Path(out).expanduser(), FORMATS)
+    return save(figures, out)
 
 
 def dimensions_figure(table: pl.DataFrame, out: str | PathLike[str]) -> list[Path]:
@@ -73,4 +72,4 @@ def dimensions_figure(table: pl.DataFrame, out: str | PathLike[str]) -> list[Pat
         base.mark_point().encode(marks.colour, marks.shape),
         base.transform_filter("datum.recommended").mark_point(filled=False, size=220, color=BLACK),
     ).properties(width=400, height=1.2 * HEIGHT)
-    return save([Figure("dimensions", "", "", chart, rows)], Path(out).expanduser(), FORMATS)
+    return save([Figure("dimensions", "", "", chart, rows)], out)

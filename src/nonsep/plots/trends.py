@@ -7,10 +7,9 @@ from typing import Any
 import polars as pl
 
 from nonsep.peers.comparison import ALIGNMENTS, TOOL_NAMES
-from nonsep.plots.figure import Figure
-from nonsep.plots.series import legend, over_sessions, with_doubts
-from nonsep.plots.style import Series, dimension_title, named, titles
-from nonsep.runs.run import Run
+from nonsep.plots.figure import Figure, Series, dimension_title, named, titles
+from nonsep.plots.series import over_sessions
+from nonsep.runs.run import KEYS, Run
 
 _COLUMNS = ("session", "model", "panel", "mean", "lower", "upper", "doubtful")
 
@@ -18,10 +17,15 @@ _COLUMNS = ("session", "model", "panel", "mean", "lower", "upper", "doubtful")
 def _figure(
     run: Run, name: str, title: str, axis: str, caption: str, rows: pl.DataFrame, **options: Any
 ) -> Iterator[Figure]:
-    if not rows.is_empty():
-        rows = named(with_doubts(run, rows)).select(_COLUMNS)
-        chart = over_sessions(run, rows, axis, **options)
-        yield Figure(name, title, f"{caption} {legend(rows)}", chart, rows)
+    if rows.is_empty():
+        return
+    weak = pl.col("weakly_anchored") if "weakly_anchored" in rows.columns else pl.lit(False)
+    rows = rows.join(run.fit.select(*KEYS, "converged"), KEYS, maintain_order="left")
+    rows = named(rows.with_columns(doubtful=weak | ~pl.col("converged"))).select(_COLUMNS)
+    caption += " Points are posterior means, and bars 95% intervals."
+    if rows["doubtful"].any():
+        caption += " Hollow points are weakly anchored, or did not converge."
+    yield Figure(name, title, caption, over_sessions(run, rows, axis, **options), rows)
 
 
 def _weights(run: Run, panels: dict[str, str]) -> pl.DataFrame:

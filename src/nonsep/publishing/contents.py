@@ -7,7 +7,6 @@ import polars as pl
 
 from nonsep.plots import members, roll_calls, space, trends
 from nonsep.plots.figure import Figure
-from nonsep.plots.movement import movement
 from nonsep.publishing import tables
 from nonsep.publishing.table import Table
 from nonsep.questions.loo import loo
@@ -81,7 +80,7 @@ def contents(run: Run) -> list[Section]:
             tables.own_weights(run),
         ],
         "Members": [space.maps(run), members.path(run)],
-        "Movement": [movement(run)],
+        "Movement": [members.movement(run)],
         "Roll calls": [roll_calls.cutting_lines(run)],
         "Other tools": [_comparison(run)],
         "Fit": [_fit(run)],

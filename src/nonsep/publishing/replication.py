@@ -11,8 +11,7 @@ from nonsep.errors import NonsepError
 from nonsep.files import write_files
 from nonsep.messages import log
 from nonsep.plots import members, trends
-from nonsep.plots.figure import FORMATS, Figure, save
-from nonsep.plots.style import titles
+from nonsep.plots.figure import Figure, save, titles
 from nonsep.publishing.formats import as_csv
 from nonsep.runs.fitting import ConvergenceError, fit
 from nonsep.runs.run import Run
@@ -67,4 +66,4 @@ def replicate(
         run = error.run
     claims = check_claims(run)
     write_files({run.path / "claims.csv": as_csv(claims)})
-    return Replication(run, claims, sorted(save(_figures(run), run.path / "figures", FORMATS)))
+    return Replication(run, claims, sorted(save(_figures(run), run.path / "figures")))
