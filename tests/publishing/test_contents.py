@@ -5,7 +5,7 @@ import pytest
 
 import nonsep
 from nonsep.plots.roll_calls import cutting_lines
-from nonsep.publishing.findings import findings
+from nonsep.publishing.summary import findings
 from nonsep.publishing.table import table
 from nonsep.sources import cache
 from nonsep.studies.shifts import shifts

@@ -41,7 +41,7 @@ def dimensions(
 ) -> None:
     """Recommend a number of dimensions, by how well each predicts votes that are held out."""
     from nonsep.files import write_files
-    from nonsep.publishing.formats import as_csv
+    from nonsep.publishing.export import as_csv
     from nonsep.runs.folders import folder_name
 
     limits = given({"minority": minority, "min_votes": min_votes})
@@ -77,7 +77,7 @@ def score(
 ) -> None:
     """Place more people on a run's scale from their votes, without fitting it again."""
     from nonsep.files import write_files
-    from nonsep.publishing.formats import as_csv
+    from nonsep.publishing.export import as_csv
 
     opened, votes = nonsep.open_run(run), nonsep.read(file, **reading)
     if out and out.exists() and out.samefile(file.expanduser()):

@@ -1,17 +1,17 @@
 """What the report holds, in order. A part that does not apply to a run yields nothing."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import polars as pl
 
+from nonsep.peers.comparison import agreement, fit_beside
 from nonsep.plots import members, roll_calls, space, trends
 from nonsep.plots.figure import Figure
-from nonsep.publishing import tables
-from nonsep.publishing.table import Table
+from nonsep.publishing.table import Table, number, table
 from nonsep.questions.loo import loo
 from nonsep.runs.addenda import addendum
-from nonsep.runs.run import Run
+from nonsep.runs.run import KEYS, Run
+from nonsep.studies.sensitivity import largest_changes
 
 Part = Figure | Table | str
 
@@ -19,10 +19,41 @@ Part = Figure | Table | str
 _QUICK_LOO = 2_000_000
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    parts: list[Part]
+def _estimates(rows: pl.DataFrame) -> pl.DataFrame:
+    """A column per parameter, with its mean and interval."""
+    cells = [
+        number(row["mean"])
+        + (f" [{number(row['lower'])}, {number(row['upper'])}]" if row["lower"] is not None else "")
+        + "*" * bool(row.get("weakly_anchored"))
+        for row in rows.to_dicts()
+    ]
+    return rows.with_columns(cell=pl.Series(cells)).pivot("parameter", index=KEYS, values="cell")
+
+
+def _weights(run: Run) -> Iterator[Table]:
+    rows = run.weights.filter(pl.col("parameter").str.starts_with("A["))
+    weak = " (* weakly anchored)" * rows["weakly_anchored"].any()
+    if not rows.is_empty():
+        title = f"The weight matrix A: posterior means and 95% intervals{weak}"
+        yield table(run, "weights", title, _estimates(rows))
+
+
+def _own_weights(run: Run) -> Iterator[Table]:
+    """Of the models that have other weights than A."""
+    for axes in dict.fromkeys(model.axes for model in run.models if model.axes):
+        rows = run.weights.filter(
+            pl.col("model").is_in([m.name for m in run.models if m.axes == axes])
+        )
+        if not rows.is_empty():
+            yield table(run, axes.lower(), f"{axes}'s weights and beta", _estimates(rows))
+
+
+def _coefficients(run: Run) -> Iterator[Table]:
+    rows = run.coefficients.filter(pl.col("parameter") != "intercept")
+    if not rows.is_empty():
+        rows = rows.with_columns(parameter=pl.format("{}[{}]", "parameter", "dim"))
+        title = "Coefficients by dimension: posterior means and 95% intervals"
+        yield table(run, "coefficients", title, _estimates(rows))
 
 
 def _gaps(run: Run, rows: pl.DataFrame, command: str) -> Iterator[Part]:
@@ -36,11 +67,15 @@ def _comparison(run: Run) -> Iterator[Part]:
     else:
         yield from _gaps(run, rows, "compare")
         yield from trends.comparison(run, rows)
-        yield from tables.comparison(run, rows)
+        title = "Correlations and rank correlations with other tools, by alignment"
+        yield table(run, "agreement", title, agreement(rows))
+        title = "Each tool's own correlation across dimensions, and its fit"
+        yield table(run, "tools", title, fit_beside(run, rows))
 
 
 def _fit(run: Run) -> Iterator[Part]:
-    yield tables.fit(run)
+    columns = ("members", "roll_calls", "votes", "classification", "apre", "gmp")
+    yield table(run, "fit", "Size and fit", run.fit.select(*KEYS, *columns))
     rows, fits = addendum(run, "loo"), run.sampled
     if fits.is_empty():
         return
@@ -51,40 +86,48 @@ def _fit(run: Run) -> Iterator[Part]:
     else:
         yield from _gaps(run, rows, "loo")
         yield from trends.loo(run, rows)
-        yield tables.loo(run, rows)
+        yield table(run, "loo", "PSIS-LOO", rows.drop("votes", "k_good"))
 
 
 def _sensitivity(run: Run) -> Iterator[Part]:
     if (rows := addendum(run, "sensitivity")) is not None:
         yield from _gaps(run, rows, "sensitivity")
-        yield tables.sensitivity(run, rows)
+        title = "The largest change in each entry of A under other choices, where they converged"
+        yield table(run, "sensitivity", title, largest_changes(rows))
 
 
-def contents(run: Run) -> list[Section]:
+def _convergence(run: Run) -> Iterator[Table]:
+    columns = ["converged", "iterations", "least_ess", "greatest_r_hat", "seconds"]
+    columns += ["problems"] * (not run.fit["converged"].all())
+    yield table(run, "convergence", "Convergence", run.fit.select(*KEYS, *columns))
+
+
+def contents(run: Run) -> dict[str, list[Part]]:
+    """The sections, by their titles."""
     sections: dict[str, list[Iterable[Part]]] = {
         "Non-separability and salience": [
             trends.non_separability(run),
             trends.salience(run),
-            tables.weights(run),
+            _weights(run),
             _sensitivity(run),
         ],
         "What separability changes": [trends.correlation(run), members.largest_shifts(run)],
         "What predicts ideal points": [
             trends.coefficients(run),
             trends.explained(run),
-            tables.coefficients(run),
+            _coefficients(run),
         ],
         "The policy space": [
             trends.dimensionality(run),
             space.contours(run),
-            tables.own_weights(run),
+            _own_weights(run),
         ],
         "Members": [space.maps(run), members.path(run)],
         "Movement": [members.movement(run)],
         "Roll calls": [roll_calls.cutting_lines(run)],
         "Other tools": [_comparison(run)],
         "Fit": [_fit(run)],
-        "Convergence": [[tables.convergence(run)]],
+        "Convergence": [_convergence(run)],
     }
-    filled = (Section(t, [p for each in parts for p in each]) for t, parts in sections.items())
-    return [section for section in filled if section.parts]
+    filled = {t: [part for each in parts for part in each] for t, parts in sections.items()}
+    return {title: parts for title, parts in filled.items() if parts}

@@ -1,21 +1,43 @@
 """Exporting a run. Each table can be used alone, so each row carries its warnings."""
 
 from collections.abc import Iterator
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from nonsep.arguments import Names, choose, whole_number
 from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
 from nonsep.files import write_files
-from nonsep.publishing.formats import as_csv, as_stata
 from nonsep.questions.cautions import cautions
 from nonsep.runs.run import KEYS, Run, file_name, labelled
 
+# A spreadsheet runs a cell that starts so, unless the cell is a number.
+_FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"^[+-]?\d+(\.\d+)?$"
+_KINDS = ("csv", "dta", "rds")
 _DETAILS = ("state", "district", "country")
+
+
+def as_csv(table: pl.DataFrame) -> bytes:
+    """UTF-8, with the byte-order mark that Excel needs. Text like a formula gets a leading '."""
+    text = cs.string()
+    runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    safe = pl.when(runs).then(text.str.replace("^", "'")).otherwise(text).name.keep()
+    buffer = BytesIO()
+    table.with_columns(safe).write_csv(buffer, include_bom=True)
+    return buffer.getvalue()
+
+
+def as_stata(table: pl.DataFrame) -> bytes:
+    """For Stata 14 and later, which has no booleans, and whose missing text is empty."""
+    plain = table.with_columns(cs.boolean().cast(pl.Int8), cs.string().fill_null(""))
+    buffer = BytesIO()
+    plain.to_pandas().to_stata(buffer, write_index=False, version=118)
+    return buffer.getvalue()
 
 
 def _marks(run: Run) -> pl.DataFrame:
@@ -90,9 +112,6 @@ def joint_draws(run: Run, count: int) -> dict[str, pl.DataFrame]:
         "draws": next(tables).join(marks, [*KEYS, "dim"], maintain_order="left"),
         "weight_draws": next(tables).join(fits, KEYS, maintain_order="left"),
     }
-
-
-_KINDS = ("csv", "dta", "rds")
 
 
 def _files(run: Run, kinds: tuple[str, ...], draws: int | None) -> Iterator[tuple[str, bytes]]:

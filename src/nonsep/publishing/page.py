@@ -16,7 +16,7 @@ from nonsep.errors import NonsepError
 from nonsep.files import atomic_write, write_files
 from nonsep.plots.figure import FORMATS, Figure, rendered
 from nonsep.publishing.contents import contents
-from nonsep.publishing.findings import findings
+from nonsep.publishing.summary import findings
 from nonsep.publishing.table import Table
 from nonsep.questions.cautions import cautions
 from nonsep.runs.run import Run
@@ -71,7 +71,7 @@ def write_report(
     """
     formats = choose("format", figures, FORMATS) if figures else ()
     folder, sections = Path(out or run.path).expanduser(), contents(run)
-    parts = [part for section in sections for part in section.parts]
+    parts = [part for section in sections.values() for part in section]
     charts = [part for part in parts if isinstance(part, Figure)]
     page = _template().render(
         run=run,

@@ -12,7 +12,7 @@ from nonsep.files import write_files
 from nonsep.messages import log
 from nonsep.plots import members, trends
 from nonsep.plots.figure import Figure, save, titles
-from nonsep.publishing.formats import as_csv
+from nonsep.publishing.export import as_csv
 from nonsep.runs.fitting import ConvergenceError, fit
 from nonsep.runs.run import Run
 from nonsep.sources.datasets import load
