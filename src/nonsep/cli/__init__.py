@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import nonsep
-from nonsep.cli import assessing, data, exploring, fitting, publishing, simulating
+from nonsep.cli import assessing, data, fitting, publishing, simulating
 from nonsep.errors import NonsepError
 from nonsep.messages import log
 
@@ -32,8 +32,8 @@ for command in (
     publishing.export,
     assessing.compare,
     assessing.sensitivity,
-    exploring.score,
-    exploring.dimensions,
+    assessing.score,
+    assessing.dimensions,
     assessing.loo,
     assessing.accuracy,
     simulating.simulate,
@@ -72,8 +72,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         # Windows gives a redirected stream a code page that lacks the letters of many names.
         if isinstance(stream, TextIOWrapper):
-            encoding = stream.encoding if stream.isatty() else "utf-8"
-            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     log.addHandler(_Notices())
     log.setLevel(logging.INFO)
     try:

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 import nonsep
-from nonsep.cli.options import Cluster, Jobs, Seed, show
+from nonsep.cli.options import Cluster, Jobs, Seed, option, show
 
-Members = Annotated[int, typer.Option(metavar="N", help="Members in a legislature.")]
-RollCalls = Annotated[int, typer.Option(metavar="N", help="Roll calls in a legislature.")]
+Members = Annotated[int, option("N", "Members in a legislature.")]
+RollCalls = Annotated[int, option("N", "Roll calls in a legislature.")]
 Misspecified = Annotated[
     bool,
     typer.Option(
@@ -19,7 +19,7 @@ Misspecified = Annotated[
 
 
 def simulate(
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The votes.")] = Path("simulated.csv"),
+    out: Annotated[Path, option("FILE", "The votes.")] = Path("simulated.csv"),
     members: Members = 100,
     roll_calls: RollCalls = 250,
     nonseparability: Annotated[float, typer.Option(help="Omega[1,2], from -1 to 1.")] = 0.3,
@@ -50,7 +50,7 @@ def simulate(
 
 
 def montecarlo(
-    replicates: Annotated[int, typer.Option(metavar="N", help="Legislatures to simulate.")] = 1000,
+    replicates: Annotated[int, option("N", "Legislatures to simulate.")] = 1000,
     members: Members = 100,
     roll_calls: RollCalls = 250,
     misspecified: Misspecified = False,
@@ -58,9 +58,7 @@ def montecarlo(
     seed: Seed = 1,
     jobs: Jobs = None,
     cluster: Cluster = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The study's folder.")] = Path(
-        "runs/montecarlo"
-    ),
+    out: Annotated[Path, option("DIR", "The study's folder.")] = Path("runs/montecarlo"),
 ) -> None:
     """Run the paper's Monte Carlo study. Run it again to resume."""
     from nonsep.studies.montecarlo import TABLE
