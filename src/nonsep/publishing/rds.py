@@ -14,6 +14,7 @@ from rdata.unparser import unparse_data
 
 from nonsep.data.sessions import Panel, Session
 from nonsep.peers.tools import MISSING, NAY, YEA, coded
+from nonsep.runs.posterior import distinct
 
 # Text in a longer table becomes a factor, which is far quicker to write.
 _MOST_TEXTS = 100_000
@@ -81,9 +82,8 @@ def as_rds(table: pl.DataFrame) -> bytes:
 
 def as_rollcall(panel: Panel, session: Session) -> bytes:
     """A pscl `rollcall`. Rows go by name, with the id added where two members share one."""
-    name, identifier = pl.col("name"), pl.col("member_id").cast(pl.String)
-    unique = pl.when(name.is_unique()).then(name).otherwise(name + " (" + identifier + ")")
-    members = _texts(session.members.select(unique.fill_null(identifier)).to_series())
+    named = pl.when(pl.col("name").is_not_null()).then(distinct("name", "member_id"))
+    members = _texts(session.members.select(named.otherwise("member_id")).to_series())
     names = [members, _texts(session.roll_calls["roll_call_id"])]
     shape = np.array(session.votes.shape, np.int32)
     votes = coded(session.votes).ravel(order="F").astype(float)

@@ -33,14 +33,14 @@ def tree_of(file: Path, session: Session, by_name: bool) -> xr.DataTree:
         roll_call="roll_call_id", description=description(session.roll_calls)
     )
     if by_name:
-        members = members.with_columns(member=_label("name", "member"))
-        roll_calls = roll_calls.with_columns(roll_call=_label("description", "roll_call"))
+        members = members.with_columns(member=distinct("name", "member"))
+        roll_calls = roll_calls.with_columns(roll_call=distinct("description", "roll_call"))
     details = {c.name: (t.columns[0], c.to_list()) for t in (members, roll_calls) for c in t}
     groups["/posterior"] = groups["/posterior"].drop_vars(["member", "roll_call"])
     return xr.DataTree.from_dict(groups | {"/": xr.Dataset(coords=details)})
 
 
-def _label(text: str, identifier: str) -> pl.Expr:
+def distinct(text: str, identifier: str) -> pl.Expr:
     """The text, with the id added where it is not enough."""
     both = pl.concat_str(text, pl.format("({})", identifier), separator=" ", ignore_nulls=True)
     return pl.when(pl.col(text).is_unique() & pl.col(text).is_not_null()).then(text).otherwise(both)

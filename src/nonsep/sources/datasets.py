@@ -1,6 +1,6 @@
 """The published data sets: listing and loading them, and bringing the cache up to date."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import NamedTuple
@@ -38,8 +38,7 @@ def load(
             the sessions. Those that arrived stay cached.
     """
     dataset = registry.find(name)
-    numbers = _numbers(dataset, sessions)
-    records = _gather(dataset, numbers, recheck=False, force=False, progress=progress)
+    records = _gather(dataset, sessions, recheck=False, force=False, progress=progress)
     return _panel(dataset, records, delegates)
 
 
@@ -58,8 +57,7 @@ def fetch(
     again. If the source fails, the cached copy is kept, with a warning.
     """
     dataset = registry.find(name)
-    numbers = _numbers(dataset, sessions)
-    records = _gather(dataset, numbers, recheck=True, force=force, progress=progress)
+    records = _gather(dataset, sessions, recheck=True, force=force, progress=progress)
     return _panel(dataset, records, delegates)
 
 
@@ -157,17 +155,18 @@ _MOST_FAULTS = 3
 
 
 def _gather(
-    dataset: Dataset, numbers: Sequence[int], *, recheck: bool, force: bool, progress: bool
+    dataset: Dataset, sessions: Sessions, *, recheck: bool, force: bool, progress: bool
 ) -> dict[int, Record]:
     """The records of some sessions, in order, from the cache or else from the source.
 
     Args:
         dataset: Whose sessions.
-        numbers: Which sessions. Those that the source lacks are left out, unless all are.
+        sessions: Which. Those that the source lacks are left out, unless all are.
         recheck: Whether to download again those that the source may now have more of.
         force: Whether to download all of them again.
         progress: Whether to show a progress bar.
     """
+    numbers = _numbers(dataset, sessions)
     records = {n: record for n in numbers if (record := cache.read(dataset.name, n))}
     due = [
         n
@@ -175,12 +174,12 @@ def _gather(
         if force or n not in records or (recheck and _unsettled(dataset, n, records[n]))
     ]
     source = Source(dataset)
-    read = PUBLISHERS[dataset.format].read
     failures: dict[int, SourceError] = {}
     faults = 0
     for number in _tracked(due, dataset.title) if progress and due else due:
         try:
-            records[number] = _keep(dataset, number, read(source, number), records.get(number))
+            record = PUBLISHERS[dataset.format].read(source, number)
+            records[number] = _keep(dataset, number, record, records.get(number))
         except AbsentError as error:
             failures[number] = error
         except SourceError as error:

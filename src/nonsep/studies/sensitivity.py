@@ -10,8 +10,7 @@ from typing import Any
 import polars as pl
 
 from nonsep.arguments import Names, whole_number
-from nonsep.data.columns import column_of, matches
-from nonsep.data.poles import describe
+from nonsep.data.poles import describe, pole_matrix
 from nonsep.data.sessions import Panel, Pole
 from nonsep.errors import NonsepError
 from nonsep.inference.sampling import CHAINS
@@ -38,7 +37,7 @@ class _Variant:
 
 def _has_members(panel: Panel, pole: Pole) -> bool:
     holding = (session for session in panel if pole in session.poles)
-    return any(matches(column_of(s.members, pole.column), pole.value).any() for s in holding)
+    return any(pole_matrix(s.members, [pole], pole.dim).any() for s in holding)
 
 
 def _without(panel: Panel, pole: Pole) -> Panel:
