@@ -167,5 +167,5 @@ def test_votes_must_be_loaded_first(votes):
 def test_groups_that_share_no_roll_call_are_refused(legislature):
     session = legislature()[1]
     session.votes[:20, :75] = session.votes[20:, 75:] = 0
-    with pytest.raises(NonsepError, match="share no roll call"):
+    with pytest.raises(NonsepError, match="barely linked"):
         nonsep.fit(session)

@@ -8,7 +8,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
-from nonsep.arrays import Flags, Floats, Integers, Votes
+from nonsep.arrays import Floats, Integers, Votes
+from nonsep.data.links import Group, find_gap
 from nonsep.data.sessions import Session
 from nonsep.errors import NonsepError
 from nonsep.messages import listing
@@ -85,31 +86,20 @@ def careers_of(sessions: Sequence[Session]) -> Careers:
     return Careers(tuple(each.votes for each in sessions), np.array(owners))
 
 
-def _linked(sitting: Flags, first: int, least: int) -> Flags:
-    """The sessions that can be joined to the `first`, each by `least` careers."""
-    linked = np.arange(len(sitting)) == first
-    while True:
-        wider = linked | ((sitting & sitting[linked].any(axis=0)).sum(axis=1) >= least)
-        if wider.sum() == linked.sum():
-            return np.asarray(linked)
-        linked = wider
-
-
-def require_links(sessions: Sequence[Session], model: str, unit: str, least: int = 1) -> None:
-    """Refuse sessions that are not all tied into one space, each by `least` careers."""
+def require_links(sessions: Sequence[Session], model: str, unit: str, dims: int) -> None:
+    """Refuse sessions that careers do not tie to one scale."""
     if len(sessions) == 1:
         raise NonsepError(f"{model} follows members through several sessions, and there is one.")
     careers = careers_of(sessions)
-    sitting = np.zeros((len(sessions), len(careers.lengths)), bool)
-    for row, seats in zip(sitting, careers.seats, strict=True):
-        row[careers.owners[seats]] = True
-    linked = max((_linked(sitting, t, least) for t in range(len(sitting))), key=np.count_nonzero)
-    if not linked.all():
+    seated = zip(careers.votes, careers.seats, strict=True)
+    groups = [Group(votes, careers.owners[seats]) for votes, seats in seated]
+    if gap := find_gap(groups, dims):
         labels = np.array([each.label for each in sessions])
-        shared = (sitting[linked].any(axis=0) & sitting[~linked].any(axis=0)).sum()
-        how_many = f"too few members ({shared})" if shared else "no member"
+        names = np.concatenate([each.members["name"] for each in sessions])
+        link = gap.describe(names[np.unique(careers.owners, return_index=True)[1]].tolist())
         raise NonsepError(
-            f"{unit} {listing(labels[~linked])} and {unit} {listing(labels[linked])} share "
-            f"{how_many} in the same party, so {model} cannot put them on one scale. Fit them "
-            "apart, or add the sessions between."
+            f"{unit} {listing(labels[~gap.linked])} and {unit} {listing(labels[gap.linked])} are "
+            f"barely linked: {link}. Someone who changes party counts as a new member. So {model} "
+            "cannot put them on one scale. Fit them apart, by leaving out --model, or add the "
+            "sessions between."
         )

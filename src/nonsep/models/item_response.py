@@ -150,7 +150,7 @@ class Dynamic(ItemResponse):
         return replace(super().specification(task), link=link)
 
     def check(self, sessions: Sequence[Prepared], options: Options, unit: str) -> None:
-        require_links([each.session for each in sessions], self.name, unit)
+        require_links([each.session for each in sessions], self.name, unit, options.dims)
         if lack_of_poles(sessions, unit):
             log.warning("The dynamic model is separable here, since a dimension has no poles.")
 

@@ -1,18 +1,20 @@
 """From a panel to sessions that can be fitted. Whatever would spoil a fit is refused here."""
 
+import shlex
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from nonsep.arrays import Flags, Floats, Votes
+from nonsep.arrays import Floats
 from nonsep.data.columns import column_of, matches
+from nonsep.data.links import Group, attendance_blocks, find_gap
 from nonsep.data.poles import describe, pole_matrix
 from nonsep.data.screening import screen
 from nonsep.data.selection import selected
 from nonsep.data.sessions import Label, Panel, Pole, Session, check_size
 from nonsep.errors import NonsepError
-from nonsep.messages import listing, log
+from nonsep.messages import listing, log, some
 from nonsep.models.interface import Prepared
 from nonsep.runs.settings import Settings
 
@@ -63,12 +65,7 @@ def prepare(panel: Panel, settings: Settings) -> list[Prepared]:
     prepared = []
     for session in panel:
         name = f"{panel.unit} {session.label}"
-        if not (linked := _reached(session.votes)).all():
-            fewer = linked if 2 * linked.sum() < len(linked) else ~linked
-            raise NonsepError(
-                f"In {name}, {listing(session.members['name'].filter(fewer))} share no roll call "
-                "with the other members, so no one scale can hold both groups. Fit them apart."
-            )
+        _require_one_scale(session, settings.dims, name)
         sides = pole_matrix(session.members, settings.poles(session.poles), settings.dims)
         covariates = {each: _covariate(session, each, name) for each in settings.covariates}
         prepared.append(Prepared(session, sides, covariates))
@@ -97,13 +94,34 @@ def empty_poles(panel: Panel, settings: Settings) -> list[str]:
     ]
 
 
-def _reached(votes: Votes) -> Flags:
-    """The members whom shared roll calls link to the most active one, or who never vote."""
-    cast = votes != 0
-    linked = np.arange(len(cast)) == cast.sum(axis=1).argmax()
-    while (wider := linked | cast[:, cast[linked].any(axis=0)].any(axis=1)).sum() > linked.sum():
-        linked = wider
-    return np.asarray(linked | ~cast.any(axis=1))
+def _require_one_scale(session: Session, dims: int, name: str) -> None:
+    members, everyone = session.members, np.arange(len(session.votes))
+    blocks = attendance_blocks(session.votes)
+    if not (gap := find_gap([Group(session.votes[:, block], everyone) for block in blocks], dims)):
+        return
+    outside = gap.outside > gap.inside
+    sides = [members["name"].filter(side) for side in (~outside, outside)]
+    groups = " and ".join(f"{len(names):,} members ({some(names, 3)})" for names in sides)
+    dividing = (
+        column.name
+        for column in members
+        if column.n_unique() < len(column) / 4
+        and not column.has_nulls()
+        and set(column.filter(gap.outside > 3 * gap.inside)).isdisjoint(
+            column.filter(gap.inside > 3 * gap.outside)
+        )
+    )
+    if column := next(dividing, None):
+        cure = f"--session {shlex.quote(column)}"
+    else:
+        cure = (
+            "--session COLUMN, where a column of the votes or of --members names each one's group"
+        )
+    raise NonsepError(
+        f"In {name}, two groups are barely linked: {groups}. They vote on different roll calls, "
+        f"and {gap.describe(members['name'].to_list())}. So no one scale can hold both. Fit them "
+        f"apart, with {cure}."
+    )
 
 
 def _covariate(session: Session, column: str, name: str) -> Floats:

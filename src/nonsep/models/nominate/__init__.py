@@ -31,10 +31,8 @@ class NominateModel(Model):
             raise NonsepError(f"NOMINATE takes {_MOST_DIMS} dimensions at most.")
         if not self.joint:
             return
-        # With no priors to help, it needs enough members to fix a shift, a turn and a stretch.
-        require_links(
-            held := [each.session for each in sessions], self.name, unit, options.dims + 1
-        )
+        held = [each.session for each in sessions]
+        require_links(held, self.name, unit, options.dims)
         if (longest := careers_of(held).lengths.max()) < (
             needed := SESSIONS_FOR_TREND[options.trend]
         ):
