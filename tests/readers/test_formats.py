@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 
 from nonsep.data import sessions as limits
 from nonsep.errors import NonsepError
+from nonsep.readers import files
 from nonsep.readers.api import read
 
 
@@ -114,3 +115,73 @@ def test_size_limit(long, save, monkeypatch):
     monkeypatch.setattr(limits, "MOST_CELLS", 119)
     with pytest.raises(NonsepError, match="too large"):
         read(save(long))
+
+
+def test_a_stray_cell_is_refused_before_the_sheet_is_laid_out(wide, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "stray.xlsx") as book:
+        sheet = book.add_worksheet()
+        for n, row in enumerate(wide()):
+            sheet.write_row(n, 0, row)
+        sheet.write("XFD1048576", 1)
+    with pytest.raises(NonsepError, match="column XFD and row 1,048,576"):
+        read(tmp_path / "stray.xlsx")
+
+
+def test_a_stray_row_is_named(wide, save):
+    with pytest.raises(NonsepError, match="row 50,014 of 50,014 has 50,000 cells"):
+        read(save([*wide(), *[[]] * 50_000, [""] * 50_000]))
+
+
+def test_a_tall_parquet_file_is_refused_from_its_metadata(tmp_path):
+    tall = pl.select(vote=pl.repeat(1, 25_000_001, dtype=pl.Int8))
+    tall.write_parquet(tmp_path / "tall.parquet")
+    with pytest.raises(NonsepError, match="25,000,001 × 1 is past the limit"):
+        read(tmp_path / "tall.parquet")
+
+
+def test_packed_files_are_measured_unpacked(frame, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MOST_BYTES", 10**6)
+    monkeypatch.setattr(files, "MOST_R_BYTES", 10**6)
+    large = pd.concat([frame.assign(note="x" * 1000)] * 100, ignore_index=True).astype(
+        {"note": object}
+    )
+    for name in ("votes.csv.gz", "votes.zip"):
+        large.to_csv(tmp_path / name)
+        with pytest.raises(NonsepError, match="past the limit of 1 MB"):
+            read(tmp_path / name)
+    rdata.write_rds(tmp_path / "votes.rds", large)
+    with pytest.raises(NonsepError, match=r"write\.csv\(readRDS\('.*votes\.rds'\)"):
+        read(tmp_path / "votes.rds")
+
+
+def test_stata_codes_may_share_a_label(frame, votes, tmp_path):
+    coded = frame.fillna(2).astype(dict.fromkeys(frame.columns[2:], "int8"))
+    labels = {n: {1: "yea", 0: "nay", 2: "absent", 3: "absent"} for n in frame.columns[2:]}
+    coded.iloc[:6, 2:] = coded.iloc[:6, 2:].replace(2, 3)
+    coded.to_stata(tmp_path / "votes.dta", version=118, value_labels=labels, write_index=False)
+    assert_array_equal(read(tmp_path / "votes.dta")[1].votes, votes)
+
+
+def test_valid_utf8_wins_and_any_other_encoding_can_be_named(wide, save, caplog):
+    names = [f"DVOŘÁK {letter}" for letter in "ABCDEFGHIJKL"]
+    for written, named in (("utf-8", None), ("utf-8", "cp1250"), ("cp1250", "windows-1250")):
+        path = save(wide(name=names), encoding=written)
+        assert read(path, encoding=named)[1].members["name"].to_list() == names
+    assert "--encoding" not in caplog.text
+    read(path)
+    assert "read as Windows-1252" in caplog.text
+    for named, message in (("klingon", "no encoding"), ("utf-8", "not text in")):
+        with pytest.raises(NonsepError, match=message):
+            read(path, encoding=named)
+
+
+def test_an_ord_file_with_long_party_codes_and_names(tmp_path):
+    path = tmp_path / "votes.ord"
+    lines = ["  5 1262 1 1CONNECT400001{}169", "  5 1278 3 1MASSACH 20001{}611"]
+    path.write_text("\n".join(line.format("WOLFESCHLEGELSTEIN  ") for line in lines))
+    assert read(path)[5].members["party_code", "name"].row(0) == (4000, "WOLFESCHLEGELSTEIN")
+    path.write_text("\n".join(line.format("WOLFESCHLEG") for line in lines))
+    listed = pl.DataFrame({"icpsr": [1278, 1262], "bioname": ["WOLFE, Bo", "WOLFESCHLEGEL, Al"]})
+    assert (
+        read(path, members=listed)[5].members["name"].to_list() == listed["bioname"][::-1].to_list()
+    )

@@ -19,7 +19,7 @@ def test_roll_calls_are_in_order_of_number(long, votes, save):
 
 
 def test_without_a_header_the_roles_must_be_given(long, votes, save):
-    with pytest.raises(NonsepError, match="--id, --roll-call and --votes"):
+    with pytest.raises(NonsepError, match="--id column_1 --roll-call column_3"):
         read(save(long[1:]))
     assert_array_equal(read(save(long[1:]), id=1, roll_call=3, votes=4)[1].votes, votes)
 
@@ -71,3 +71,40 @@ def test_sessions_may_reuse_roll_numbers(long, votes, save):
 def test_a_heading_counts_though_its_column_never_repeats(tmp_path, text, shape):
     (tmp_path / "few.csv").write_text(text.replace(" ", "\n"))
     assert read(tmp_path / "few.csv").sessions[0].votes.shape == shape
+
+
+def test_an_id_tells_namesakes_apart_whatever_its_heading(long, votes, save, caplog):
+    rows = [["badge", *long[0]], *([700 + 3 * (n // 10), *row] for n, row in enumerate(long[1:]))]
+    for row in rows[21:31]:
+        row[1] = "A Núñez"
+    session = read(save(rows))[1]
+    assert_array_equal(session.votes, votes)
+    assert session.members["person_id"].n_unique() == 12
+    assert "several people share a name (A Núñez)" in caplog.text
+
+
+def test_headings_give_way_to_the_cells(long, votes, save):
+    """Here `id` and `group` are the roll call's, and `position` is an office."""
+    rows = [["id", "name", "group", "position", "outcome"]]
+    rows += [[n, name, "AB"[n % 2], party, vote] for name, party, n, vote in long[1:]]
+    session = read(save(rows), roll_call="id")[1]
+    assert_array_equal(session.votes, votes)
+    assert session.members["party"].is_null().all()
+    assert session.roll_calls["group"].to_list()[:2] == ["B", "A"]
+
+
+def test_a_few_blank_ids(long, votes, save, caplog):
+    rows = [["id", *long[0]], *([700 + 3 * (n // 10), *row] for n, row in enumerate(long[1:]))]
+    rows[5][0] = ""
+    assert_array_equal(read(save([*rows, ["", "", "", 4, "yea"]]))[1].votes, votes)
+    assert "id is blank in 1 rows (122), which are left out" in caplog.text
+    with pytest.raises(NonsepError, match="blank in 30 rows"):
+        read(save([*rows, *[["", "", "", 4, "yea"]] * 30]))
+
+
+def test_one_chamber_of_two(long, votes, save):
+    rows = [[*long[0], "Chamber"], *([*row, "Senate"] for row in long[1:])]
+    path = save([*rows, ["Zed", "Tory", 1, "yea", "House"]])
+    with pytest.raises(NonsepError, match="--chamber house or --chamber senate"):
+        read(path)
+    assert_array_equal(read(path, chamber="senate")[1].votes, votes)

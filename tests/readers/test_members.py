@@ -44,8 +44,45 @@ def test_joining_by_id(wide, save, caplog):
     assert "no details for 100" in caplog.text
     with pytest.raises(NonsepError, match="110 is listed 2 times"):
         read(save(wide(id=IDS)), members=listed.vstack(listed.with_columns(age=pl.col("age") + 1)))
+    with pytest.raises(NonsepError, match=r"lists none of these(?!.*--by-position)"):
+        read(save(wide(id=IDS)), members=listed.drop("ID", "seat"))
+
+
+def test_a_run_of_numbers_proves_no_join(wide, save):
+    listed = pl.DataFrame({"seat": range(12, 0, -1), "age": range(40, 52)})
     with pytest.raises(NonsepError, match="lists none of these"):
-        read(save(wide(id=IDS)), members=listed.drop("ID"))
+        read(save(wide(id=range(1, 13))), members=listed)
+
+
+@pytest.mark.parametrize("spelling", ["{} Núñez", "NUNEZ, {}"])
+def test_tables_that_are_seen_to_be_in_different_orders_are_not_joined(wide, save, spelling):
+    first = ["Ada", "Ben", "Cyd", "Dot", "Eve", "Fay", "Gus", "Hal", "Ian", "Joy", "Kit", "Lou"]
+    path = save(wide(name=[f"{name} Núñez" for name in first]))
+    listed = pl.DataFrame({"name": [spelling.format(name) for name in reversed(first)]})
+    with pytest.raises(NonsepError, match="in another order"):
+        read(path, members=listed, by_position=True)
+
+
+def test_name_party_and_session_may_be_any_columns_of_either_table(wide, votes, save):
+    listed = pl.DataFrame(
+        {
+            "key": IDS,
+            "a": list("abcdefghijkl"),
+            "b": "X",
+            "list": "Reds",
+            "hall": ["up", "down"] * 6,
+        }
+    )
+    panel = read(save(wide(id=IDS)), members=listed, name="a,b", party="list", session="hall")
+    assert panel["down"].members["name", "party"].row(0) == ("b X", "Reds")
+    assert_array_equal(panel["down"].votes, votes[1::2])
+
+
+def test_a_table_about_the_roll_calls(wide, save, caplog):
+    listed = pl.DataFrame({"Number": range(10, 1, -1), "topic": list("jihgfedcb")})
+    roll_calls = read(save(wide()), roll_calls=listed)[1].roll_calls
+    assert roll_calls["topic"].to_list() == [None, *"bcdefghij"]
+    assert "no details for roll call vote_1" in caplog.text
 
 
 def test_joining_by_position_only_when_asked(wide, votes, save):

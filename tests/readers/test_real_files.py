@@ -3,6 +3,7 @@ import zipfile
 import numpy as np
 import pytest
 
+import nonsep
 from nonsep.data.screening import screen
 from nonsep.errors import NonsepError
 from nonsep.readers.api import read
@@ -74,6 +75,22 @@ def test_justices_in_columns(files):
 def test_the_european_parliament_must_be_told_its_codes(mirror, tmp_path):
     with zipfile.ZipFile(mirror / "hix/rcv_ep1.zip") as archive:
         path = archive.extract(archive.namelist()[0], tmp_path)
-    with pytest.raises(NonsepError, match=r"1 \(88,185\), 2 \(75,171\).*--yea 1 --nay 2"):
+    with pytest.raises(NonsepError, match=r"1 \(88,185\), 2 \(75,171\).*--yea CODE"):
         read(path)
     assert read(path, yea=1, nay=2)[1].votes.shape == (548, 886)
+
+
+def test_a_large_r_table(files):
+    assert read(files / "un_votes.rda")[1].votes.shape == (200, 6202)
+
+
+@pytest.mark.parametrize(
+    ("state", "chamber", "shape"),
+    [("GA", "house", (183, 1152)), ("GA", "senate", (58, 1196)), ("MI", "senate", (38, 992))],
+)
+def test_states(files, state, chamber, shape):
+    panel = read(*files.glob(f"{state}_*.zip"), chamber=chamber)
+    assert panel["2023-2024"].votes.shape == shape
+    points = nonsep.fit(panel, engine="map").ideal_points.filter(dim=1)
+    democrats, republicans = (points.filter(party=p)["mean"] for p in ("Democrat", "Republican"))
+    assert democrats.quantile(0.9) < republicans.quantile(0.1)

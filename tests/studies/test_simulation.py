@@ -65,3 +65,8 @@ def test_a_small_study_finds_what_the_paper_does():
     slopes = [rows[m, "correlation[1,2]"]["slope_on_a12"] for m in ("separable", "nonseparable")]
     assert 0.2 < slopes[0] < 0.4  # It is 0.3 at length.
     assert abs(slopes[1]) < 0.1
+
+
+def test_a_legislature_too_large_to_fit_is_not_simulated():
+    with pytest.raises(nonsep.NonsepError, match="too large"):
+        nonsep.simulate(members=100_000, roll_calls=100_000)

@@ -8,7 +8,7 @@ import typer
 from nonsep.errors import NonsepError
 
 # Their values are relative to the file, so that a project's folder can move.
-_PATHS = ("files", "members", "out")
+_PATHS = ("files", "members", "roll_calls", "out")
 
 
 def read_config(context: typer.Context, file: Path | None) -> Path | None:

@@ -89,7 +89,7 @@ def fit(
     engine: Annotated[
         str | None, option("NAME", "native (the default), stan, or map for point estimates.")
     ] = None,
-    dims: Annotated[int | None, option("N", "Dimensions. By default, 2.")] = None,
+    dims: Annotated[int | None, option("N", "Dimensions. By default 2, or 1 for a state.")] = None,
     chain: Annotated[bool, typer.Option(help="Predict each session from the one before.")] = True,
     low: Annotated[Texts, option(POLE, "Members at a dimension's low pole. Repeats.")] = None,
     high: Annotated[Texts, option(POLE, "Members at its high pole. Repeats.")] = None,

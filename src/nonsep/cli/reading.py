@@ -16,23 +16,31 @@ from nonsep.errors import NonsepError
 
 def _options(
     *,
-    id: Annotated[str | None, option("COLUMN", "In a file: what identifies members.")] = None,
+    id: Annotated[str | None, option("COLUMNS", "In a file: what identifies members.")] = None,
+    name: Annotated[str | None, option("COLUMNS", "What holds their names.")] = None,
+    party: Annotated[str | None, option("COLUMN", "What holds their parties.")] = None,
     votes: Annotated[Texts, option("COLUMNS", "The columns of votes, as in V1:V90.")] = None,
     exclude: Annotated[Texts, option("COLUMNS", "Columns that are not votes.")] = None,
     yea: Annotated[Texts, option("CODES", "The codes for yea, as in 1,2,3.")] = None,
     nay: Annotated[Texts, option("CODES", "The codes for nay.")] = None,
-    missing: Annotated[Texts, option("CODES", "The codes for neither.")] = None,
+    abstain: Annotated[Texts, option("CODES", "The codes for abstaining.")] = None,
+    absent: Annotated[Texts, option("CODES", "The codes for being absent.")] = None,
+    missing: Annotated[Texts, option("CODES", "Other codes for no vote.")] = None,
     session: Annotated[str | None, option("COLUMN", "What divides a table into sessions.")] = None,
-    roll_call: Annotated[str | None, option("COLUMN", "What identifies roll calls.")] = None,
+    roll_call: Annotated[str | None, option("COLUMNS", "What identifies roll calls.")] = None,
     members: Annotated[Texts, option("FILE", "A second table, of members' details.")] = None,
+    roll_calls: Annotated[Texts, option("FILE", "A table of roll calls' details.")] = None,
     by_position: Annotated[
-        bool | None, typer.Option("--by-position", help="Join that table row by row.")
+        bool | None, typer.Option("--by-position", help="Join those tables row by row.")
     ] = None,
     members_in_columns: Annotated[
-        bool | None, typer.Option("--members-in-columns", help="Each row is a roll call.")
+        bool | None,
+        typer.Option("--members-in-columns/--members-in-rows", help="Where they stand."),
     ] = None,
     header: Annotated[bool | None, typer.Option(help="By default, the cells decide.")] = None,
-    sheet: Annotated[str | None, option("NAME", "The sheet, or the R object.")] = None,
+    sheet: Annotated[str | None, option("NAME", "The sheet, file in a zip, or R object.")] = None,
+    chamber: Annotated[str | None, option("NAME", "The chamber, as in senate.")] = None,
+    encoding: Annotated[str | None, option("NAME", "Of text that is not UTF-8 (cp1252).")] = None,
 ) -> None:
     """Only its signature is used."""
 

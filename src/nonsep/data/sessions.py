@@ -151,5 +151,5 @@ def check_size(members: int, roll_calls: int, name: str) -> None:
     if members * roll_calls > MOST_CELLS:
         raise NonsepError(
             f"{name} is too large: {members:,} × {roll_calls:,} is past the limit of "
-            f"{MOST_CELLS:,} members × roll calls. Split it into sessions, a file for each."
+            f"{MOST_CELLS:,} members × roll calls. Split it into sessions."
         )

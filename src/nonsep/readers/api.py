@@ -1,48 +1,52 @@
 """Reading sources into a panel."""
 
+import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from nonsep.arguments import Several, as_texts
+from nonsep.data.ballots import Ballot
 from nonsep.data.sessions import Panel, Session, check_size
 from nonsep.errors import NonsepError
 from nonsep.messages import some
-from nonsep.readers import congress
+from nonsep.readers.codes import stated_codes
 from nonsep.readers.details import typed, typed_roll_calls
-from nonsep.readers.header import find_table
-from nonsep.readers.identity import STANDARD, standardise
-from nonsep.readers.joining import join_members
+from nonsep.readers.files import Source
+from nonsep.readers.identity import STANDARD
 from nonsep.readers.linking import Unlinked, default_labels, link
-from nonsep.readers.long import is_long, read_long
-from nonsep.readers.notes import Notes
-from nonsep.readers.options import Options
+from nonsep.readers.options import Notes, Options
 from nonsep.readers.part import Part
-from nonsep.readers.sources import Source, choose, grids_of, path_of
-from nonsep.readers.spells import settle_blanks, settle_repeats
-from nonsep.readers.wide import read_wide
+from nonsep.readers.sources import opened, parts_of
 
 Sources = Source | list[Source] | tuple[Source, ...]
+Columns = str | int | Sequence[str | int] | None
 
 
 def read(
     source: Sources,
     *more: Source,
-    id: str | int | None = None,
+    id: Columns = None,
+    name: Columns = None,
+    party: str | int | None = None,
     votes: Several = None,
     exclude: Several = None,
     yea: Several = None,
     nay: Several = None,
+    abstain: Several = None,
+    absent: Several = None,
     missing: Several = None,
     session: str | int | None = None,
-    roll_call: str | int | None = None,
+    roll_call: Columns = None,
     members: Sources | None = None,
+    roll_calls: Sources | None = None,
     by_position: bool = False,
-    members_in_columns: bool = False,
+    members_in_columns: bool | None = None,
     header: bool | None = None,
     sheet: str | None = None,
+    chamber: str | None = None,
+    encoding: str | None = None,
 ) -> Panel:
     """Your own votes, unscreened. The reading is logged, and kept in each session's `notes`.
 
@@ -50,110 +54,129 @@ def read(
     `FIRST:LAST`, patterns such as `V*`, and lists.
 
     Args:
-        source: A path, a polars or pandas frame or a NumPy array. Several make a chain.
-        id: The column that identifies members.
+        source: A path, a polars or pandas frame or a NumPy array. Several make a chain, or if
+            each holds one roll call, a session.
+        id: The column, or the columns, that identify members.
+        name: Those that hold their names.
+        party: The one that holds their parties.
         votes: The columns that hold votes.
         exclude: Columns that do not. A wide table keeps them as details.
-        yea: The codes for yea.
-        nay: The codes for nay.
-        missing: Codes for neither. With these, a value in none of the lists is refused.
-        session: The column that divides a table into sessions.
-        roll_call: The column that identifies roll calls, where they are not columns themselves.
+        yea, nay: The codes for each. Any other must be named too, or plainly be no vote.
+        abstain, absent: The codes for each.
+        missing: Codes for no vote, whatever the reason.
+        session: The column, of the votes or of `members`, that divides them into sessions.
+        roll_call: The columns that identify roll calls, where those are not columns themselves.
         members: A table of members' details, with a header. Or one for each source.
-        by_position: Join `members` row by row, not by id.
-        members_in_columns: Each row is a roll call, and each column a member.
+        roll_calls: Likewise, of roll calls' details.
+        by_position: Join those tables row by row.
+        members_in_columns: Whether each row is a roll call, and each column a member. By default
+            the rows are members, and a table that suggests otherwise is refused.
         header: Whether a text file or a sheet has a header. By default, its cells decide.
-        sheet: The sheet of a workbook, or the object in an R file.
+        sheet: The sheet of a workbook, the file in a zip, or the object in an R or JSON file.
+        chamber: The one to read, from LegiScan's zip or a table with a `chamber` column.
+        encoding: That of any text file which is not UTF-8. By default, Windows-1252.
 
     Raises:
         NonsepError: If a source cannot be read, or could be read in more than one way.
     """
+    codes = {
+        Ballot.YEA: yea,
+        Ballot.NAY: nay,
+        Ballot.ABSTAINED: abstain,
+        Ballot.ABSENT: absent,
+        Ballot.UNKNOWN: missing,
+    }
     options = Options(
-        id=None if id is None else str(id),
+        id=_columns(id),
+        name=_columns(name),
+        party=_columns(party),
+        session=_columns(session),
+        roll_call=_columns(roll_call),
         votes=as_texts(votes),
         exclude=as_texts(exclude),
-        yea=as_texts(yea),
-        nay=as_texts(nay),
-        missing=as_texts(missing),
-        session=None if session is None else str(session),
-        roll_call=None if roll_call is None else str(roll_call),
-        by_position=by_position,
+        codes=stated_codes({ballot: as_texts(each) for ballot, each in codes.items()}),
         members_in_columns=members_in_columns,
+        by_position=by_position,
         header=header,
+        sheet=sheet,
+        chamber=chamber,
+        encoding=encoding and _known_encoding(encoding),
     )
-    sources = [*_listed(source), *more]
-    rosters = _rosters(members, len(sources), by_position)
-    stems = [path.stem if (path := path_of(each)) else None for each in sources]
-    found: list[tuple[Unlinked, bool]] = []
-    for n, label in enumerate(default_labels(stems)):
-        notes = _notes_on(sources[n], f"Table {n + 1}" if len(sources) > 1 else "The table")
-        parts = _parts(sources[n], rosters[n], sheet, options, notes)
-        found += [_session(part, label, notes) for part in parts]
-    sessions = link([each for each, _ in found], check_ids=id is None)
-    panel = Panel(_name(stems, sessions), sessions, some(filter(None, stems), 3))
-    if not all(is_congress for _, is_congress in found):
-        return replace(panel, sessions=tuple(replace(each, poles=()) for each in panel))
-    entry = congress.dataset()
-    dimensions = tuple(dimension.name for dimension in entry.dimensions)
-    return replace(panel, unit=entry.unit, dimensions=dimensions, citation=entry.citation)
+    if not (sources := [*_listed(source), *more]):
+        raise NonsepError("There is nothing to read. Give at least one file or table.")
+    if by_position and members is None and roll_calls is None:
+        raise NonsepError("--by-position joins a second table. Give --members or --roll-calls.")
+    found = opened(sources, options)
+    stems = [each.stem for each in found]
+    rosters = _for_each(members, len(found), "--members")
+    agendas = _for_each(roll_calls, len(found), "--roll-calls")
+    labels = default_labels(stems)
+    parts = [
+        (part, labels[n], each.notes)
+        for n, each in enumerate(found)
+        for part in parts_of(each, rosters[n], agendas[n], options)
+    ]
+    whose = {None if part.legislature is None else part.legislature.name for part, *_ in parts}
+    if len(whose - {None}) > 1:
+        raise NonsepError(f"These are the votes of {some(whose - {None})}. Fit each by itself.")
+    legislature = None if None in whose else parts[0][0].legislature
+    if all(isinstance(each.votes, Part) for each in found):
+        parts.sort(key=lambda each: str(each[0].label))  # LegiScan's begin with the year.
+    sessions = link([_session(*each) for each in parts], check_ids=id is None)
+    if legislature is None:
+        legislature, sessions = Panel("", ()), tuple(replace(each, poles=()) for each in sessions)
+    return replace(
+        legislature,
+        name=legislature.name or _name(stems, sessions),
+        title=legislature.title or some(filter(None, stems), 3),
+        sessions=sessions,
+    )
+
+
+def _columns(given: Columns) -> str | None:
+    return ",".join(as_texts(given)) or None
 
 
 def _listed(sources: Sources) -> list[Source]:
     return list(sources) if isinstance(sources, list | tuple) else [sources]
 
 
-def _rosters(members: Sources | None, count: int, by_position: bool) -> Sequence[Source | None]:
-    """The table of members, if any, for each of `count` sources."""
-    given = [] if members is None else _listed(members)
-    if not count:
-        raise NonsepError("There is nothing to read. Give at least one file or table.")
-    if by_position and not given:
-        raise NonsepError("--by-position joins a second table. Give that with --members.")
-    if len(given) not in (0, 1, count):
-        raise NonsepError(f"Give --members once, or once for each source of votes ({count}).")
-    return given * (count // len(given)) if given else [None] * count
+def _for_each(tables: Sources | None, count: int, flag: str) -> Sequence[Source | None]:
+    """The table of details, if any, for each of `count` sources."""
+    if tables is None or not (given := _listed(tables)):
+        return [None] * count
+    if len(given) not in (1, count):
+        raise NonsepError(f"Give {flag} once, or once for each source of votes ({count}).")
+    return given * (count // len(given))
 
 
-def _notes_on(source: Source, otherwise: str) -> Notes:
-    return Notes(path.name if (path := path_of(source)) else otherwise)
+def _known_encoding(name: str) -> str:
+    try:
+        return codecs.lookup(name).name
+    except LookupError:
+        raise NonsepError(f"There is no encoding {name!r}. Give one such as cp1250.") from None
 
 
-def _parts(
-    source: Source, roster: Source | None, sheet: str | None, options: Options, notes: Notes
-) -> list[Part]:
-    grids = grids_of(source, notes)
-    table = find_table(grids.pop(choose(grids, sheet, notes)), options.header, notes)
-    parts = (read_long if is_long(table, options) else read_wide)(table, options)
-    if roster is None:
-        return parts
-    same_file = path_of(roster) is not None and path_of(roster) == path_of(source)
-    on_roster = replace(_notes_on(roster, "The table of members"), lines=notes.lines)
-    tables = grids if same_file else grids_of(roster, on_roster)
-    if len(tables) != 1:
-        raise on_roster.error("--members needs a file with one table besides the votes.")
-    listed = find_table(tables.popitem()[1], True, on_roster)
-    return [join_members(part, listed, options, notes) for part in parts]
-
-
-def _session(part: Part, default_label: str, notes: Notes) -> tuple[Unlinked, bool]:
-    """The session, and whether it is Congress."""
-    shared, label = notes.lines, part.label or default_label
-    notes = replace(notes, lines=list(shared))
-    recognised = congress.as_congress(part, notes)
-    part = recognised or congress.without_presidents(part, notes)
-    part = replace(part, members=standardise(part, notes))
-    part = settle_repeats(settle_blanks(part, notes), notes)
+def _session(part: Part, default_label: str, notes: Notes) -> Unlinked:
+    label, notes = part.label or default_label, replace(notes, lines=list(notes.lines))
     check_size(part.votes.shape[0], part.votes.shape[1], notes.source)
     members = part.members.with_columns(map(typed, part.members.drop(STANDARD)))
     roll_calls, order = typed_roll_calls(part.roll_calls, notes)
-    notes.tell(f"session {label} has {members.height:,} members and {len(order):,} roll calls.")
-    poles = congress.poles(members) if recognised else ()
-    made_up = ("label",) * (not part.label) + ("roll_call_id",) * part.counted
-    about: dict[str, Any] = {"poles": poles, "notes": tuple(notes.lines), "made_up": made_up}
-    build = partial(
-        Session.of_ballots, ballots=part.ballots[:, order], roll_calls=roll_calls, **about
+    first = "; ".join(members["name"].drop_nulls()[:3])
+    notes.tell(
+        f"session {label} has {members.height:,} members × {len(order):,} roll calls"
+        f"{f', starting with {first}' if first else ''}. In the whole file, {part.codes.said}."
     )
-    return Unlinked(label, members, build), recognised is not None
+    build = partial(
+        Session.of_ballots,
+        ballots=part.ballots[:, order],
+        roll_calls=roll_calls,
+        poles=part.poles,
+        chamber=part.chamber,
+        notes=tuple(notes.lines),
+        made_up=("label",) * (not part.label) + ("roll_call_id",) * part.counted,
+    )
+    return Unlinked(label, members, build)
 
 
 def _name(stems: Sequence[str | None], sessions: Sequence[Session]) -> str:

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from nonsep.data.sessions import Pole
+from nonsep.data.sessions import Panel, Pole
 from nonsep.messages import some
 from nonsep.readers import words
 from nonsep.readers.identity import name_column
-from nonsep.readers.notes import Notes
+from nonsep.readers.options import Notes
 from nonsep.readers.part import Part, folded
 from nonsep.sources import registry
 from nonsep.sources.congress import STATES, is_delegate, is_president
@@ -25,26 +25,21 @@ _SHAPES = (
 )
 
 
-def dataset() -> registry.Dataset:
-    """The registry's entry, whose poles and dimensions serve both chambers."""
-    return registry.find("senate")
-
-
-def as_congress(part: Part, notes: Notes) -> Part | None:
-    """`part` with `party_code` and `state`, and only the states' members, if it is Congress."""
+def as_congress(part: Part, notes: Notes) -> Part:
+    """If it is Congress: with `party_code`, `state` and poles, and only the states' members."""
     members = part.members
     for shape in _SHAPES:
         code, label, party = (words.first_of([word], members.columns) for word in shape)
         if code and label and party:
             break
     else:
-        return None
+        return _without_presidents(part, notes)
     codes, parties = (folded(members[c]).cast(pl.Int64, strict=False) for c in (code, party))
     states = codes.replace_strict(STATES, default=None, return_dtype=pl.String)
     # Other bodies borrow these shapes, but then the states' names do not go with the codes.
     agree = members[label].str.head(1).str.to_uppercase() == states.str.head(1)
     if 5 * agree.sum() < 4 * (codes != _PRESIDENT).sum() or not agree.any():
-        return None
+        return _without_presidents(part, notes)
     members = members.with_columns(
         state_icpsr=codes.cast(pl.String),
         state=states,
@@ -53,7 +48,14 @@ def as_congress(part: Part, notes: Notes) -> Part | None:
             members[party]
         ),
     )
-    part = replace(part, members=members)
+    entry = registry.find("senate")  # Its poles and dimensions serve both chambers.
+    dimensions = tuple(dimension.name for dimension in entry.dimensions)
+    part = replace(
+        part,
+        members=members,
+        poles=_poles(members, entry),
+        legislature=Panel("", (), "", entry.unit, dimensions, entry.citation),
+    )
     president = (codes == _PRESIDENT).fill_null(False)
     delegate = is_delegate(states.fill_null(codes.cast(pl.String))) & ~president
     _report(part, president, "as president", notes)
@@ -61,7 +63,7 @@ def as_congress(part: Part, notes: Notes) -> Part | None:
     return part.keep(~(president | delegate).to_numpy())
 
 
-def without_presidents(part: Part, notes: Notes) -> Part:
+def _without_presidents(part: Part, notes: Notes) -> Part:
     """For a table not known to be Congress that marks a president as Voteview or pscl do."""
     members = part.members
     marked = pl.Series(np.zeros(members.height, bool))
@@ -75,14 +77,13 @@ def without_presidents(part: Part, notes: Notes) -> Part:
     return part.keep(~marked.to_numpy())
 
 
-def poles(members: pl.DataFrame) -> tuple[Pole, ...]:
+def _poles(members: pl.DataFrame, entry: registry.Dataset) -> tuple[Pole, ...]:
     """The default poles, where the Congress is late enough, or has both of today's parties."""
-    entry = dataset()
     if column := words.first_of(("congress", "cong"), members.columns):
         number = members[column].cast(pl.Int64, strict=False).drop_nulls()
         if len(number):
             return entry.poles(number[0])
-    return entry.poles(entry.poles_from) if {100, 200} <= set(members["party_code"]) else ()
+    return entry.poles(entry.poles_from) if {"100", "200"} <= set(members["party_code"]) else ()
 
 
 def _report(part: Part, rows: pl.Series, reason: str, notes: Notes) -> None:

@@ -5,7 +5,7 @@ import polars as pl
 
 from nonsep.readers import words
 from nonsep.readers.grid import Cells
-from nonsep.readers.notes import Notes
+from nonsep.readers.options import Notes
 from nonsep.readers.part import blanked, folded
 
 # A longer number is a code, which a float would round.

@@ -3,7 +3,7 @@
 import unicodedata
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -12,15 +12,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nonsep.data.sessions import check_size
+from nonsep.data.ballots import Ballot
+from nonsep.data.sessions import MOST_CELLS
+from nonsep.readers.options import Notes
 from nonsep.readers.words import fold
 
 Cells = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 NO_VALUE = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", ".")
-# A table with a row per vote cast is narrower than this, and its size says little of a session's.
-WIDE = 50
+MOST_ROWS = 25_000_000
+# A cell with this many digits holds a member's votes, and is no number.
+LEAST_DIGITS = 20
 _INVISIBLE = str.maketrans("", "", "\0\u200b\ufeff")
 
 
@@ -59,7 +62,7 @@ class Grid:
         headings: The columns' names, or None if the cells may hold titles and a header.
         lengths: How many cells each row was written with.
         first_vote: The column from which on all are roll calls.
-        codes: The codes for yea, for nay, and for not being a member.
+        codes: What each folded code means.
         roll_calls: A row of details per roll call, as text.
     """
 
@@ -68,7 +71,7 @@ class Grid:
     headings: Sequence[str] | None = None
     lengths: Cells | None = None
     first_vote: int | None = None
-    codes: tuple[Sequence[str], ...] | None = None
+    codes: dict[str, Ballot] | None = None
     roll_calls: pl.DataFrame | None = None
 
 
@@ -96,26 +99,45 @@ class _Indices(dict[object, int]):
         return self[value]
 
 
-def from_rows(rows: Iterable[Iterable[object]]) -> Grid:
+def _indexed(lines: Iterable[Iterable[object]]) -> tuple[Cells, Cells, Vocabulary]:
+    """All the cells of rows or columns, end to end, and how many each line has."""
     indices, flat, ends = _Indices(), array("I"), array("q")
-    for row in rows:
-        flat.extend(map(indices.__getitem__, row))
+    for line in lines:
+        flat.extend(map(indices.__getitem__, line))
         ends.append(len(flat))
-    lengths = np.diff(np.asarray(ends), prepend=0)
-    written = np.arange(lengths.max(initial=0)) < lengths[:, None]
-    cells = np.zeros(written.shape, np.min_scalar_type(len(indices.texts)))
-    cells[written] = np.asarray(flat)
-    return Grid(cells, Vocabulary(list(indices.texts)), lengths=lengths)
+    cells = np.asarray(flat).astype(np.min_scalar_type(len(indices.texts)))
+    return cells, np.diff(np.asarray(ends), prepend=0), Vocabulary(list(indices.texts))
+
+
+def from_rows(rows: Iterable[Iterable[object]], notes: Notes) -> Grid:
+    flat, lengths, vocabulary = _indexed(rows)
+    if width := int(lengths.max(initial=0)):
+        where = f"row {lengths.argmax() + 1:,} of {len(lengths):,} has {width:,} cells"
+        check_extent((len(lengths), width), len(flat), where, notes)
+    written = np.arange(width) < lengths[:, None]
+    cells = np.zeros(written.shape, flat.dtype)
+    cells[written] = flat
+    return Grid(cells, vocabulary, lengths=lengths)
 
 
 def from_columns(columns: Iterable[Iterable[object]], headings: Iterable[object] | None) -> Grid:
-    grid = from_rows(columns)
+    flat, lengths, vocabulary = _indexed(columns)
     names = None if headings is None else [text_of(heading) for heading in headings]
-    return replace(grid, cells=grid.cells.T, headings=names, lengths=None)
+    return Grid(flat.reshape(len(lengths), lengths.max(initial=0)).T, vocabulary, names)
 
 
-def check_shape(shape: Sequence[int], name: str) -> None:
+def check_shape(shape: Sequence[int], notes: Notes) -> None:
     """Refuse a table that is too large, before its cells are read."""
     rows, columns = shape
-    if columns > WIDE:
-        check_size(rows, columns, name)
+    if rows > MOST_ROWS or rows * columns > MOST_CELLS:
+        raise notes.error(
+            f"it is too large: {rows:,} × {columns:,} is past the limit of {MOST_ROWS:,} rows or "
+            f"{MOST_CELLS:,} cells. Split it into sessions, a file for each."
+        )
+
+
+def check_extent(shape: Sequence[int], written: int, where: str, notes: Notes) -> None:
+    """Refuse a table that a stray cell makes far larger than what is `written` in it."""
+    if shape[0] * shape[1] > max(10_000_000, 50 * written):
+        raise notes.error(f"{where}, far beyond the table. Delete what has strayed there.")
+    check_shape(shape, notes)

@@ -1,45 +1,59 @@
-"""Adding the members' details from a second table."""
+"""Adding the details of members, or of roll calls, from a second table."""
 
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from nonsep.messages import some
 from nonsep.readers import words
-from nonsep.readers.identity import id_column, with_full_names
-from nonsep.readers.notes import Notes
-from nonsep.readers.options import Options
-from nonsep.readers.part import Part, folded
+from nonsep.readers.identity import id_column, like_names, name_column, name_words, with_full_names
+from nonsep.readers.options import Notes, Options
+from nonsep.readers.part import PLUS, Part, columns_for, folded, keyed
 from nonsep.readers.table import Table
+
+_ROLL_CALL_KEYS = (*words.ROLL_CALL, "id", "number", "no", "vote")
+
+
+@dataclass(frozen=True, eq=False)
+class _Match:
+    """A column of the votes and one of the second table that hold the same keys."""
+
+    own: pl.Series
+    listed: pl.Series
+
+    @property
+    def found(self) -> int:
+        return int(self.own.is_in(self.listed.implode()).sum())
 
 
 def join_members(part: Part, table: Table, options: Options, notes: Notes) -> Part:
-    listed = _relevant(with_full_names(table.frame(table.used)), part, options)
-    source = table.notes.source
-    if options.by_position:
-        if listed.height != len(part.votes):
-            raise notes.error(
-                f"there are {len(part.votes):,} members, but {source} has {listed.height:,} rows "
-                "below its header. --by-position needs a header, then one row for each, in order."
-            )
-        notes.tell(f"the members' details come from {source}, by position.")
-        members = _merged(part.members, listed)
-        key = part.id or id_column(members, members.columns, None, notes)
-        return replace(part, members=members, id=key)
-
-    if part.id is None:
+    listed, source = _relevant(part, table, part.id, options), table.notes.source
+    own_name, name = name_column(part.members.columns), name_column(listed.columns)
+    keys = [part.members[key] for key in dict.fromkeys((part.id, own_name)) if key]
+    match = _best_match(keys, listed, words.ID)
+    across = _best_match([part.roll_calls["roll_call_id"]], listed, ())
+    if not match and (across or len(part.roll_calls) == len(listed) != len(part.members)):
+        cure = "leave out" if options.members_in_columns else "give"
         raise notes.error(
-            f"there are no ids by which to join {source}. Name their column with --id, or give "
-            "--by-position if both tables are in the same order."
+            f"the {len(listed):,} rows of {source} match what was read as {len(part.roll_calls):,} "
+            f"roll calls, and not the {len(part.members):,} members, so {cure} "
+            "--members-in-columns."
         )
-    ids = folded(part.members[part.id])
-    column = _matching_column(listed, ids, notes, source)
-    notes.tell(f"the members' details come from {source}, where {column} matches {part.id}.")
-    rows = _rows_for(ids, listed.unique(maintain_order=True), column, table.notes)
-    part = replace(part, members=_merged(part.members, rows))
-    if (absent := rows[column].is_null()).any():
-        who = some(part.members[ids.name].filter(absent))
+    rows = _rows_for(part.members, keys, listed, match, options.by_position, source, notes)
+    members, key = part.members, part.id
+    if name and own_name and not (match and match.listed.name == name):
+        # Beside the votes, a name may be cut short, or be only a seat's number.
+        if own_name == key:
+            key = "id_in_votes"
+            members = members.with_columns(pl.col(own_name).alias(key))
+        members = members.with_columns(rows[name].fill_null(members[own_name]).alias(own_name))
+    members = _merged(members, rows)
+    part = replace(part, members=members, id=key or id_column(members, members.columns))
+    if match and (absent := rows[match.listed.name].is_null()).any():
+        who = some(members[match.own.name].filter(absent))
         if "state_icpsr" in listed.columns:
             # Only Voteview's members file marks a president, so any of these may be one.
             notes.warn(f"voters whom {source} lacks are left out: {who}.")
@@ -48,8 +62,24 @@ def join_members(part: Part, table: Table, options: Options, notes: Notes) -> Pa
     return part
 
 
-def _relevant(listed: pl.DataFrame, part: Part, options: Options) -> pl.DataFrame:
-    """The rows for this part's session and chamber, if the table covers several."""
+def join_roll_calls(part: Part, table: Table, options: Options, notes: Notes) -> Part:
+    key = PLUS.join(columns_for(options.roll_call, table.names)) or None
+    listed, source = _relevant(part, table, key, options), table.notes.source
+    ids = part.roll_calls["roll_call_id"]
+    match = _best_match([ids.alias(key or ids.name)], listed, _ROLL_CALL_KEYS)
+    # With --members too, --by-position may be meant for that table alone.
+    by_position = options.by_position and not match
+    rows = _rows_for(part.roll_calls, [ids], listed, match, by_position, source, notes)
+    if match and (absent := rows[match.listed.name].is_null()).any():
+        notes.warn(f"{source} has no details for roll call {some(ids.filter(absent))}.")
+    return replace(part, roll_calls=_merged(part.roll_calls, rows))
+
+
+def _relevant(part: Part, table: Table, key: str | None, options: Options) -> pl.DataFrame:
+    """The rows for this part's session and chamber, with its `key` if that has several columns."""
+    listed = with_full_names(table.frame(table.used))
+    if key and PLUS in key and columns_for(several := key.replace(PLUS, ","), listed.columns):
+        listed, _ = keyed(listed, several, "--id", table.notes)
     known = [*([words.plain(options.session)] if options.session else []), *words.SESSION]
     if part.label and (session := words.first_of(known, listed.columns)):
         listed = listed.filter(folded(listed[session]) == words.fold(part.label))
@@ -59,38 +89,99 @@ def _relevant(listed: pl.DataFrame, part: Part, options: Options) -> pl.DataFram
     return listed
 
 
-def _matching_column(listed: pl.DataFrame, ids: pl.Series, notes: Notes, source: str) -> str:
-    """The column of the same name as `ids`, or else the one that holds most of them."""
-    matches = {each.name: ids.is_in(folded(each).implode()).sum() for each in listed}
-    same = words.first_of([words.plain(ids.name)], listed.columns)
-    if same and matches[same]:
-        return same
-    # Any column of small numbers would match some numeric ids by chance.
-    numeric = ids.str.contains(r"^\d+$").all()
-    known = [name for name in matches if not numeric or words.plain(name) in words.ID]
-    if known and matches[best := max(known, key=matches.__getitem__)]:
-        return best
-    raise notes.error(
-        f"{source} lists none of these members ({ids.name} {some(ids, 3)}). Check that it is for "
-        "the same session and give both id columns one heading, or use --by-position."
+def _core(column: pl.Series) -> pl.Series:
+    """Keys as they are compared. A prefix that all share, as in seat12 and seat14, is dropped."""
+    keys = folded(column)
+    prefixes = keys.drop_nulls().str.extract(r"^(\D+)\d+$")
+    shared = prefixes.n_unique() == 1 and not prefixes.has_nulls()
+    return folded(keys.str.strip_prefix(prefixes[0])) if shared else keys
+
+
+def _best_match(keys: list[pl.Series], listed: pl.DataFrame, known: Sequence[str]) -> _Match | None:
+    """The pair of columns with the most keys in common, if that cannot be chance."""
+    found = []
+    for own in map(_core, keys):
+        numbers = own.cast(pl.Int64, strict=False).drop_nulls().to_numpy()
+        # A run of numbers would match any column that counts rows or seats.
+        run = len(numbers) > 0 and np.ptp(numbers) < 2 * len(numbers)
+        for column in map(_core, listed):
+            match, heading = _Match(own, column), words.plain(column.name)
+            same = heading == words.plain(own.name)
+            if match.found and (
+                same or heading in known or (2 * match.found > len(own) and not run)
+            ):
+                found.append(((match.found, same), match))
+    return max(found, key=lambda each: each[0])[1] if found else None
+
+
+def _rows_for(
+    own: pl.DataFrame,
+    keys: list[pl.Series],
+    listed: pl.DataFrame,
+    match: _Match | None,
+    by_position: bool,
+    source: str,
+    notes: Notes,
+) -> pl.DataFrame:
+    """A row of `listed` for each of `own`."""
+    kind = "roll calls" if "roll_call_id" in own.columns else "members"
+    if match and not by_position:
+        notes.tell(
+            f"the {kind}' details come from {source}, where {match.listed.name} matches "
+            f"{match.own.name}."
+        )
+        return _by_key(match, listed, replace(notes, source=source))
+    cure = f"Give both tables a column that identifies the {kind}, under one heading."
+    if len(listed) != len(own):
+        fault = f"there are {len(own):,} {kind}, but {source} has {len(listed):,} rows"
+    elif match and (match.own != match.listed).any():
+        fault = f"{match.listed.name} shows that {source} is in another order"
+    elif _names_cross(keys, listed):
+        fault = f"the names show that {source} is in another order"
+    elif by_position:
+        notes.tell(f"the {kind}' details come from {source}, by position.")
+        return listed
+    else:
+        fault = f"it has as many rows as there are {kind}"
+        cure += " If you know that both are in the same order, give --by-position."
+    if match:
+        raise notes.error(
+            f"{fault}. Leave out --by-position, and it is joined by {match.listed.name}."
+        )
+    lacking = f"lists none of these {kind} ({some(keys[0], 3)})" if keys else "has no ids to match"
+    raise notes.error(f"{source} {lacking}, and {fault}. {cure}")
+
+
+def _names_cross(keys: list[pl.Series], listed: pl.DataFrame) -> bool:
+    """Whether the same names, though written in another way, stand in other rows."""
+    if not keys or not (name := name_column(listed.columns) or like_names(listed, listed.columns)):
+        return False
+    own, theirs = (
+        list(map(set, name_words(names).to_list())) for names in (keys[-1], listed[name])
     )
+    counts = Counter(word for each in theirs for word in each)
+    telling = {word for word, count in counts.items() if count == 1}
+    crossed = sum(
+        bool(a & telling) and not a & b & telling for a, b in zip(own, theirs, strict=True)
+    )
+    return crossed > 1 + len(own) // 50
 
 
-def _rows_for(ids: pl.Series, listed: pl.DataFrame, column: str, notes: Notes) -> pl.DataFrame:
-    """A row of `listed` for each id. A member's spells are paired in order."""
+def _by_key(match: _Match, listed: pl.DataFrame, notes: Notes) -> pl.DataFrame:
+    """A member's spells are paired in order."""
     places: dict[str, list[int]] = {}
-    for row, key in enumerate(folded(listed[column])):
-        places.setdefault(key, []).append(row)
+    for row in listed.select(pl.struct(pl.all()).is_first_distinct()).to_series().arg_true():
+        places.setdefault(match.listed[row], []).append(row)
     rows: list[int | None] = []
-    keys = ids.to_numpy()
+    keys = match.own.to_numpy()
     for n, key in enumerate(keys):
         found = places.get(key, []) if key else []
         if len(found) > 1:
             spells = np.flatnonzero(keys == key).tolist()
             if len(spells) != len(found):
                 raise notes.error(
-                    f"{listed[column][found[0]]} is listed {len(found)} times with different "
-                    "details. Keep one row for each member."
+                    f"{listed[match.listed.name][found[0]]} is listed {len(found)} times with "
+                    "different details. Keep one row for each."
                 )
             found = [found[spells.index(n)]]
         rows.append(found[0] if found else None)

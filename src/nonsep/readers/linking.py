@@ -11,6 +11,7 @@ from nonsep.data.sessions import Label, Session
 from nonsep.errors import NonsepError
 from nonsep.messages import log, some
 from nonsep.readers.details import WHOLE
+from nonsep.readers.identity import name_words
 from nonsep.readers.part import folded
 from nonsep.readers.table import distinct
 from nonsep.readers.words import fold
@@ -43,7 +44,7 @@ def link(sessions: Sequence[Unlinked], *, check_ids: bool) -> tuple[Session, ...
     """The sessions in order.
 
     Args:
-        check_ids: Whether to refuse ids that turn out to count each file's rows.
+        check_ids: Whether to refuse ids that turn out to count each file's rows or seats.
     """
     keys = [fold(str(session.label)) for session in sessions]
     if twice := [key for key in keys if keys.count(key) > 1]:
@@ -107,12 +108,16 @@ def _with_ids(session: Unlinked, digits: int | None, spellings: dict[str, str]) 
 
 
 def _check_ids(both: pl.DataFrame, earlier: Session, later: Label) -> None:
-    counting = earlier.members["member_id"].diff().drop_nulls().eq(1).all()
     renamed = folded(both["name"]) != folded(both["name_right"])
-    if counting and 4 * renamed.sum() > both.height:
+    if not earlier.members["member_id"].diff().drop_nulls().eq(1).all():
+        # Ids that do not run in order are trusted unless the names have nothing in common.
+        first, second = name_words(both["name"]), name_words(both["name_right"])
+        named = (first.list.len() > 0) & (second.list.len() > 0)
+        renamed &= named & (first.list.set_intersection(second).list.len() == 0)
+    if 4 * renamed.sum() > both.height:
         row = both.filter(renamed).row(0, named=True)
         raise NonsepError(
-            f"The ids seem to count rows: {row['member_id']} is {row['name']} in session "
+            f"The ids seem to count rows or seats: {row['member_id']} is {row['name']} in session "
             f"{earlier.label}, and {row['name_right']} in {later}. Give --id the column that "
             "stays with a person."
         )

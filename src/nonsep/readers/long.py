@@ -1,145 +1,164 @@
 """Tables with a row per vote cast."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from nonsep.arrays import Votes
 from nonsep.data.ballots import Ballot, Ballots, votes_of
 from nonsep.data.sessions import check_size
 from nonsep.messages import some
 from nonsep.readers import words
 from nonsep.readers.codes import decode
-from nonsep.readers.grid import WIDE, Cells
-from nonsep.readers.identity import blank_ids, name_column, with_full_names
-from nonsep.readers.notes import Notes
-from nonsep.readers.options import Options
-from nonsep.readers.part import Part, blanked, folded, sessions_of
+from nonsep.readers.grid import Cells
+from nonsep.readers.identity import name_column, with_full_names
+from nonsep.readers.keys import Keys, cure_for_clashes, find_keys, finer_than
+from nonsep.readers.options import Notes, Options
+from nonsep.readers.part import (
+    Part,
+    blank_ids,
+    blanked,
+    columns_for,
+    folded,
+    keyed,
+    sessions_of,
+)
 from nonsep.readers.table import Table
 
-
-@dataclass(frozen=True)
-class Roles:
-    """The names of a long table's columns."""
-
-    member: str
-    roll_call: str
-    vote: str
-    session: str | None
+# The share of rows that may lack a member or a roll call.
+_MOST_BLANK = 0.05
 
 
-def is_long(table: Table, options: Options) -> bool:
-    if options.members_in_columns or table.grid.first_vote is not None:
-        return False
-    if options.roll_call is not None:
-        return True
-    if options.votes:
-        return len(table.select(options.votes, "--votes")) == 1
-    # A wide table may head every roll call "Vote".
-    called_vote = sum(words.plain(heading) in words.VOTE for heading in table.headings)
-    return 0 < called_vote < 3 and (
-        len(table.used) == 3
-        or (len(table.used) <= WIDE and bool(words.first_of(words.ROLL_CALL, table.names)))
-    )
-
-
-def read_long(table: Table, options: Options) -> list[Part]:
-    excluded = table.select(options.exclude, "--exclude")
+def read_long(table: Table, vote: int, options: Options) -> list[Part]:
+    notes, heading = table.notes, table.names[vote]
+    table = table.keep(np.arange(len(table.cells)) >= table.above)
+    excluded = {vote, *table.select(options.exclude, "--exclude")}
     frame = with_full_names(table.frame(n for n in table.used if n not in excluded))
-    roles = _roles(table, frame, options)
-    table.notes.tell(
-        f"a row per vote cast: {roles.vote} is the vote, and {roles.roll_call} the roll call."
-        + (f" {roles.session} gives the session." if roles.session else "")
-    )
-    for name in (roles.member, roles.roll_call):
-        if (blank := blank_ids(frame[name]).is_null()).any():
-            rows = some(table.rows[blank.to_numpy()], 3)
-            raise table.notes.error(
-                f"{name} is blank in row {rows}. Fill it in, or delete the row."
-            )
-    cells = table.cells[:, [table.names.index(roles.vote)]]
-    ballots = decode(table, cells, [roles.vote], options).ravel()
-    frame = frame.drop(roles.vote)
-    if roles.session is None:
-        return [_part(None, frame, ballots, roles, table.notes)]
+    frame, member = keyed(frame, options.id, "--id", notes)
+    frame, roll_call = keyed(frame, options.roll_call, "--roll-call", notes)
+    if member and member == roll_call:
+        raise notes.error("--id and --roll-call each need a column of their own.")
+    others = frame.drop(filter(None, (member, roll_call))).columns
+    session = _column(options.session, words.SESSION, others)
+    party = _column(options.party, words.PARTY, others)
+    chamber = words.first_of(["chamber"], set(others) - {str(session)})
+    if chamber and {"house", "senate"} <= set(folded(frame[chamber]).unique()):
+        raise notes.error("it has both chambers. Give --chamber house or --chamber senate.")
+
+    ballots, codes = decode(table, table.cells[:, [vote]], [heading], options)
+    keys = Keys.of(frame, votes_of(ballots.ravel()), session)
+    if (called := roll_call or words.first_of(words.ROLL_CALL, others)) and party:
+        party = party if keys.mixed(called, party) or keys.count(called) == len(frame) else None
+    member, roll_call = find_keys(keys, member, roll_call, party, notes)
+    party = party if keys.mixed(member, party) < 0.9 else None
+    notes.tell(f"a row per vote cast: {heading} is the vote, and {roll_call} the roll call.")
+    if not options.id:
+        frame, member = _told_apart(frame, keys, member, notes)
+    known = _has_keys(frame, (member, roll_call), table)
+    frame, ballots = frame.filter(known), ballots[known, 0]
+    _check_repeats(Keys.of(frame, votes_of(ballots), session), frame, member, roll_call, notes)
+
+    # Voteview's tables leave a row out only for someone who was not a member.
+    unlisted = Ballot.NOT_A_MEMBER if words.plain(heading) == "castcode" else Ballot.UNKNOWN
+    parts = sessions_of(frame[session], notes) if session else {None: np.arange(len(frame))}
     return [
-        _part(label, frame[rows], ballots[rows], roles, table.notes)
-        for label, rows in sessions_of(frame[roles.session], table.notes).items()
+        replace(
+            pivoted(frame[rows], ballots[rows], member, roll_call, party, unlisted, notes),
+            label=label,
+            codes=codes,
+        )
+        for label, rows in parts.items()
     ]
 
 
-def _roles(table: Table, frame: pl.DataFrame, options: Options) -> Roles:
-    vote = table.name(",".join(options.votes) or None, "--votes")
-    member = table.name(options.id, "--id")
-    roll_call = table.name(options.roll_call, "--roll-call")
-    session = table.name(options.session, "--session")
-    given = [name for name in (vote, member, roll_call, session) if name]
-    if len(set(given).intersection(frame.columns)) < len(given):
-        raise table.notes.error(
-            "--id, --roll-call, --votes and --session each need a column of their own, which is "
-            "neither empty nor in --exclude."
+def _column(given: str | None, known: Sequence[str], columns: list[str]) -> str | None:
+    """One that was given may be in the members' table instead."""
+    found = columns_for(given, columns) if given else words.all_of(known, columns)
+    return found[0] if found else None
+
+
+def _told_apart(
+    frame: pl.DataFrame, keys: Keys, member: str, notes: Notes
+) -> tuple[pl.DataFrame, str]:
+    """Let names stand in for blank ids, and let another column divide namesakes."""
+    name = name_column(frame.columns)
+    if name and name != member and keys.values[member].has_nulls():
+        ids = pl.col(member)
+        own = pl.when(ids.drop_nulls().n_unique() == 1).then(ids.max()).otherwise(name).over(name)
+        filled = ids.fill_null(pl.when(pl.col(name).is_not_null()).then(own))
+        return frame.with_columns(blank_ids(frame[member])).with_columns(filled), member
+    if member != name or not (finer := finer_than(keys, member)):
+        return frame, member
+    group = list(filter(None, (member, keys.session)))
+    shared = keys.values.select(pl.col(finer).n_unique().over(group) > 1).to_series()
+    notes.warn(
+        f"{finer} shows that several people share a name ({some(frame[member].filter(shared))}). "
+        f"If each is one person, give --id {member}."
+    )
+    key = pl.when(shared).then(pl.format("{} ({})", member, finer)).otherwise(member)
+    return frame.with_columns(key.alias(f"{member} or {finer}")), f"{member} or {finer}"
+
+
+def _has_keys(frame: pl.DataFrame, columns: tuple[str, str], table: Table) -> Cells:
+    known = np.ones(len(frame), bool)
+    for name in columns:
+        blank = blank_ids(frame[name]).is_null().to_numpy()
+        fault = f"{name} is blank in {blank.sum():,} rows ({some(table.rows[blank][:4], 3)})"
+        if blank.mean() > _MOST_BLANK:
+            raise table.notes.error(f"{fault}. Fill it in, or name another column.")
+        if blank.any():
+            table.notes.warn(f"{fault}, which are left out.")
+        known &= ~blank
+    return known
+
+
+def _check_repeats(
+    keys: Keys, frame: pl.DataFrame, member: str, roll_call: str, notes: Notes
+) -> None:
+    if len(clashes := keys.clashes(member, roll_call)):
+        row = frame.row(clashes[0], named=True)
+        raise notes.error(
+            f"{row[member]} is listed with conflicting votes on roll call {row[roll_call]} "
+            f"({len(clashes):,} rows conflict). {cure_for_clashes(keys, member, roll_call)}"
         )
-    others = [name for name in frame.columns if name not in given]
-    free = [name for name in others if frame[name].n_unique() < frame.height]
-    # In a few votes nothing need repeat, but a column such as "id" may then only number the rows.
-    headed = [name for name in others if words.plain(name) not in words.ROW_NUMBER]
-
-    def find(known: Sequence[str], likely: list[str]) -> str | None:
-        return words.first_of(known, likely) or words.first_of(known, headed)
-
-    vote = vote or find(words.VOTE, free)
-    member = member or find((*words.ID, *words.NAME, "country"), free)
-    alone = member is not None and frame[member].n_unique() == 1
-    roll_call = roll_call or find(words.ROLL_CALL, others if alone else free)
-    if len(rest := set(free) - {vote, member, roll_call}) == 1:
-        member, roll_call = (member, roll_call or rest.pop()) if member else (rest.pop(), roll_call)
-    roll_call = roll_call or words.first_of(words.ROLL_CALL, others)
-    if not (member and roll_call and vote):
-        flags = {"--id": member, "--roll-call": roll_call, "--votes": vote}
-        raise table.notes.error(
-            "each row seems to be one vote cast, but not every column's role is clear. Give "
-            f"{' and '.join(flag for flag in flags if not flags[flag])}, from the columns "
-            f"{some(table.names, 15)}."
-        )
-    free = [name for name in free if name not in (member, roll_call)]
-    return Roles(member, roll_call, vote, session or words.first_of(words.SESSION, free))
+    if repeats := len(frame) - keys.count(member, roll_call):
+        notes.warn(f"votes listed twice count once ({repeats:,} of them).")
 
 
-def _part(
-    label: str | None, frame: pl.DataFrame, ballots: Ballots, roles: Roles, notes: Notes
+def pivoted(
+    frame: pl.DataFrame,
+    ballots: Ballots,
+    member: str,
+    roll_call: str,
+    party: str | None,
+    unlisted: Ballot,
+    notes: Notes,
 ) -> Part:
-    if (chamber := words.first_of(["chamber"], frame.columns)) and {"house", "senate"} <= set(
-        folded(frame[chamber]).unique()
-    ):
-        raise notes.error(f"{chamber} has both House and Senate. Give one chamber's votes.")
-    keys = pl.DataFrame({"member": folded(frame[roles.member])})
-    people, _ = _numbered(keys)
-    if party := words.first_of(words.PARTY, frame.columns):
+    """One session. Each further column goes to the members or the roll calls, if it is steady."""
+    seats = pl.DataFrame({"member": folded(frame[member])})
+    if party:
         # Each party that a member sat for is a spell of its own. A blank is no change of party.
         known = pl.col("party").forward_fill().backward_fill().over("member")
-        keys = keys.with_columns(party=folded(blanked(frame[party]))).with_columns(known)
-    rows, first_rows = _numbered(keys)
-    columns, first_columns = _numbered(folded(frame[roles.roll_call]).to_frame())
+        seats = seats.with_columns(party=folded(blanked(frame[party]))).with_columns(known)
+    rows, first_rows = _numbered(seats)
+    columns, first_columns = _numbered(folded(frame[roll_call]).to_frame())
     check_size(len(first_rows), len(first_columns), notes.source)
-    signs = votes_of(ballots)
-    _check_repeats(people * len(first_columns) + columns, signs, frame, roles, notes)
-    # Voteview's tables leave a row out only for someone who was not a member.
-    unlisted = Ballot.NOT_A_MEMBER if words.plain(roles.vote) == "castcode" else Ballot.UNKNOWN
     votes = np.full((len(first_rows), len(first_columns)), unlisted, np.int8)
-    for chosen in (signs == 0, signs != 0):  # Of two rows for one cell, a vote cast holds.
+    cast = votes_of(ballots) != 0
+    for chosen in (~cast, cast):  # Of two rows for one cell, a vote cast holds.
         votes[rows[chosen], columns[chosen]] = ballots[chosen]
 
-    of_members = [frame[roles.member].gather(first_rows)]
-    of_roll_calls = [frame[roles.roll_call].gather(first_columns).alias("roll_call_id")]
-    personal, varying = (party, name_column(frame.columns)), []
-    for column in frame.drop(roles.member, roles.roll_call):
-        by_member, steady_by_member = _per_group(column, rows)
-        by_roll_call, steady_by_roll_call = _per_group(column, columns)
-        if column.name in personal or (steady_by_member and not _dated(column)):
+    of_members = [frame[member].gather(first_rows)]
+    of_roll_calls = [frame[roll_call].gather(first_columns).alias("roll_call_id")]
+    name, varying = name_column(frame.columns), []
+    for column in frame.drop(member, roll_call):
+        by_member, steady = _per_group(column, rows)
+        by_roll_call, shared = _per_group(column, columns)
+        least = 0.5 if column.name == name else 1  # A name may be spelt in several ways.
+        if steady >= least and words.plain(column.name) not in words.DATE:
             of_members.append(by_member)
-        elif steady_by_roll_call and column.name != "roll_call_id":
+        elif shared == 1 and column.name != "roll_call_id":
             of_roll_calls.append(by_roll_call)
         else:
             varying.append(column.name)
@@ -148,11 +167,7 @@ def _part(
     roll_calls = pl.DataFrame(of_roll_calls)
     numbers = folded(roll_calls["roll_call_id"]).cast(pl.Int64, strict=False)
     order = np.arange(len(numbers)) if numbers.has_nulls() else numbers.arg_sort().to_numpy()
-    return Part(label, votes[:, order], pl.DataFrame(of_members), roles.member, roll_calls[order])
-
-
-def _dated(column: pl.Series) -> bool:
-    return words.plain(column.name) in words.DATE
+    return Part(None, votes[:, order], pl.DataFrame(of_members), member, roll_calls[order])
 
 
 def _numbered(keys: pl.DataFrame) -> tuple[Cells, Cells]:
@@ -161,29 +176,13 @@ def _numbered(keys: pl.DataFrame) -> tuple[Cells, Cells]:
     return firsts.rank("dense").cast(pl.Int64).to_numpy() - 1, firsts.unique().sort().to_numpy()
 
 
-def _per_group(column: pl.Series, groups: Cells) -> tuple[pl.Series, bool]:
-    """Each group's first value, and whether no group has another."""
-    value = pl.col("value").drop_nulls()
+def _per_group(column: pl.Series, groups: Cells) -> tuple[pl.Series, float]:
+    """Each group's first value, and the share of groups that have no other."""
+    values, steady = blanked(column), pl.col("key").drop_nulls().n_unique() <= 1
     found = (
-        pl.DataFrame({"group": groups, "value": blanked(column), "key": folded(blanked(column))})
+        pl.DataFrame({"group": groups, "value": values, "key": folded(values)})
         .group_by("group")
-        .agg(value.first(), steady=pl.col("key").drop_nulls().n_unique() <= 1)
+        .agg(pl.col("value").drop_nulls().first(), steady=steady)
         .sort("group")
     )
-    return found["value"].alias(column.name), bool(found["steady"].all())
-
-
-def _check_repeats(
-    ballots: Cells, signs: Votes, frame: pl.DataFrame, roles: Roles, notes: Notes
-) -> None:
-    cast = pl.DataFrame({"ballot": ballots, "sign": signs}).with_row_index().filter(signs != 0)
-    repeats = cast.filter(pl.col("ballot").is_duplicated())
-    if (clashes := repeats.filter(pl.col("sign").n_unique().over("ballot") > 1)).height:
-        row = frame.row(clashes["index"][0], named=True)
-        raise notes.error(
-            f"{row[roles.member]} is listed with conflicting votes on roll call "
-            f"{row[roles.roll_call]} (conflicts: {clashes['ballot'].n_unique():,}). Remove the "
-            "duplicates, or give an --id, --roll-call or --session that tells them apart."
-        )
-    if repeats.height:
-        notes.warn(f"votes listed twice count once ({repeats['ballot'].n_unique():,} of them).")
+    return found["value"].alias(column.name), float(found["steady"].to_numpy().mean())

@@ -1,58 +1,103 @@
-"""From a path, a frame or an array to its grid."""
+"""From sources to their parts: choosing a table, reading its layout, and joining other tables."""
 
-import os
-from pathlib import Path
-from typing import Any, Protocol
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import Any
 
-import numpy as np
-import polars as pl
-from numpy.typing import NDArray
-
-from nonsep.errors import NonsepError
 from nonsep.messages import some
-from nonsep.readers.formats import frames, text
+from nonsep.readers import forms, words
+from nonsep.readers.congress import as_congress
+from nonsep.readers.files import Source, grids_of, path_of, unpacked_name
 from nonsep.readers.grid import Grid
-from nonsep.readers.notes import Notes
-from nonsep.readers.words import fold
+from nonsep.readers.header import find_table
+from nonsep.readers.identity import identified
+from nonsep.readers.joining import join_members, join_roll_calls
+from nonsep.readers.legiscan import read_legiscan
+from nonsep.readers.long import read_long
+from nonsep.readers.options import Notes, Options
+from nonsep.readers.part import Part, divided, folded
+from nonsep.readers.roles import vote_column
+from nonsep.readers.table import Table
+from nonsep.readers.wide import read_wide
+
+_KEYS = ("id", "name", "party", "session", "roll_call")
 
 
-class PandasFrame(Protocol):
-    """Stands for `pandas.DataFrame`, which is slow to import."""
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A source's votes.
 
-    def itertuples(self) -> Any: ...
+    Attributes:
+        votes: A table, or a part if the publisher's layout is known.
+        others: The other tables of a workbook or a zip, which may hold details.
+    """
+
+    path: PurePath | None
+    notes: Notes
+    votes: Table | Part
+    others: dict[str, Grid] = field(default_factory=dict)
+
+    @property
+    def stem(self) -> str | None:
+        return unpacked_name(self.path).stem if self.path else None
 
 
-Source = str | os.PathLike[str] | pl.DataFrame | PandasFrame | NDArray[Any]
+def opened(sources: Sequence[Source], options: Options) -> list[Reading]:
+    """A reading for each source, or one for all if each is a single roll call."""
+    repeats: Counter[str] = Counter()
+    found = []
+    for n, source in enumerate(sources, 1):
+        path = path_of(source)
+        name = path.name if path else f"Table {n}" if len(sources) > 1 else "The table"
+        found.append(_opened(source, options, Notes(name, [], repeats)))
+    tables = [each.votes for each in found if isinstance(each.votes, Table)]
+    if len(tables) < max(len(found), 2) or not _are_roll_calls(tables, options):
+        return found
+    notes = Notes(some((each.notes.source for each in found), 1))
+    shared = re.sub(r"[\W\d_]+$", "", found[0].stem or "") or "votes"
+    return [Reading(PurePath(shared), notes, forms.stacked(tables, notes))]
 
 
-def path_of(source: Source) -> Path | None:
-    return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+def _opened(source: Source, options: Options, notes: Notes) -> Reading:
+    path = path_of(source)
+    if path and (part := read_legiscan(path, options, notes)):
+        return Reading(path, notes, part)
+    grids = grids_of(source, options.encoding, notes)
+    widths = Counter(grid.cells.shape[1] for grid in grids.values())
+    if options.sheet is None and len(grids) > 2 and max(widths.values()) > len(grids) / 2:
+        tables = [
+            _table(grid, options, replace(notes, source=PurePath(name).name, lines=[]))
+            for name, grid in grids.items()
+            if "readme" not in name.lower()
+        ]
+        if _are_roll_calls(tables, options):
+            return Reading(path, notes, forms.stacked(tables, notes))
+    table = _table(grids.pop(_chosen(grids, options.sheet, notes)), options, notes)
+    return Reading(path, notes, table, grids)
 
 
-def grids_of(source: Source, notes: Notes) -> dict[str, Grid]:
-    """The source's tables by name. Only a workbook or an R file can have several."""
-    if path := path_of(source):
-        grids = _read_file(path)
-    elif isinstance(source, pl.DataFrame):
-        grids = {"": frames.from_polars(source, notes.source)}
-    elif isinstance(source, np.ndarray):
-        grids = {"": frames.from_array(source, notes.source)}
-    elif hasattr(source, "itertuples"):
-        grids = {"": frames.from_pandas(source, notes.source)}
-    else:
-        raise NonsepError(
-            f"Cannot read a {type(source).__name__}. Give a path, a polars or pandas frame, or a "
-            "NumPy array."
+def _table(grid: Grid, options: Options, notes: Notes) -> Table:
+    table = find_table(grid, options.header, notes)
+    return forms.without_strings(forms.without_ticks(table, options))
+
+
+def _are_roll_calls(tables: Sequence[Table], options: Options) -> bool:
+    others = [table for table in tables if not forms.is_one_roll_call(table, options)]
+    if others and 2 * len(others) < len(tables):
+        raise others[0].notes.error(
+            "unlike the other files, this is not one roll call's votes. Leave it out, or if it "
+            "describes them, give it as --members or --roll-calls."
         )
-    if grids := {name: grid for name, grid in grids.items() if grid.cells.any()}:
-        return grids
-    raise notes.error("it holds no table, or an empty one. Check that it is the one you meant.")
+    return not others
 
 
-def choose(grids: dict[str, Grid], sheet: str | None, notes: Notes) -> str:
+def _chosen(grids: dict[str, Grid], sheet: str | None, notes: Notes) -> str:
     """The table that was asked for, or else one that dwarfs the rest."""
     if sheet is not None and "" not in grids:
-        if named := [name for name in grids if fold(name) == fold(sheet)]:
+        if named := [name for name in grids if words.fold(name) == words.fold(sheet)]:
             return named[0]
         raise notes.error(f"there is no table {sheet!r}. Give --sheet one of {some(grids, 30)}.")
     largest, *others = sorted(grids, key=lambda name: -grids[name].cells.size)
@@ -63,38 +108,46 @@ def choose(grids: dict[str, Grid], sheet: str | None, notes: Notes) -> str:
     return largest
 
 
-def _read_file(path: Path) -> dict[str, Grid]:
-    if not path.is_file():
-        fault = "is a folder" if path.is_dir() else "does not exist"
-        raise NonsepError(f"{path} {fault}. Give the path of a file.")
-    try:
-        return _read_format(path)
-    except NonsepError, ImportError, MemoryError:
-        raise
-    except OSError as error:
-        raise NonsepError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except Exception as error:
-        # Each library fails on a damaged file in ways of its own, down to an IndexError.
-        reason = str(error).partition("\n")[0][:120] or type(error).__name__
-        raise NonsepError(
-            f"Cannot read {path.name} as a {path.suffix or 'text'} file ({reason}). Check that it "
-            "is whole, and that its ending names its format."
-        ) from error
+def parts_of(
+    reading: Reading, members: Source | None, roll_calls: Source | None, options: Options
+) -> list[Part]:
+    """Each of the reading's sessions, with its members identified."""
+    notes, table = reading.notes, reading.votes
+    if isinstance(table, Part):
+        parts = [table]
+    else:
+        table = _one_chamber(table, options.chamber) if options.chamber else table
+        named: dict[str, Any] = {key: table.named(getattr(options, key)) for key in _KEYS}
+        options = replace(options, **named)
+        vote = vote_column(table, options)
+        parts = read_wide(table, options) if vote is None else read_long(table, vote, options)
+    for part in parts:
+        part.codes.confirm(part.votes, notes)
+    for source, join in ((members, join_members), (roll_calls, join_roll_calls)):
+        if source is not None:
+            listed = _details(reading, source, options)
+            parts = [join(part, listed, options, notes) for part in parts]
+    if options.session and not parts[0].label:
+        parts = divided(parts[0], options.session, notes)
+    return [identified(as_congress(part, notes), options, notes) for part in parts]
 
 
-def _read_format(path: Path) -> dict[str, Grid]:
-    match path.suffix.lower():
-        case ".xlsx" | ".xlsm" | ".xlsb" | ".xls" | ".ods":
-            return frames.read_excel(path)
-        case ".rds" | ".rda" | ".rdata":
-            from nonsep.readers.formats.r import read_r
+def _one_chamber(table: Table, chamber: str) -> Table:
+    if not (heading := words.first_of(["chamber"], table.names)):
+        raise table.notes.error("it has no column headed chamber. Leave out --chamber.")
+    column = table.frame([table.names.index(heading)]).to_series()
+    if not (chosen := folded(column).eq_missing(words.fold(chamber))).any():
+        raise table.notes.error(
+            f"give --chamber one of {some(column.drop_nulls().unique().sort())}."
+        )
+    return table.keep(chosen.to_numpy())
 
-            return read_r(path)
-        case ".parquet" | ".pq":
-            return {"": frames.read_parquet(path)}
-        case ".dta":
-            return {"": frames.read_stata(path)}
-        case ".ord":
-            return {"": text.read_ord(path)}
-        case _:
-            return {"": text.read_delimited(path)}
+
+def _details(reading: Reading, source: Source, options: Options) -> Table:
+    path = path_of(source)
+    notes = replace(reading.notes, source=path.name if path else "The table of details")
+    same_file = path is not None and path == reading.path
+    grids = reading.others if same_file else grids_of(source, options.encoding, notes)
+    if len(grids) != 1:
+        raise notes.error("--members and --roll-calls each need one table besides the votes.")
+    return find_table(next(iter(grids.values())), True, notes)

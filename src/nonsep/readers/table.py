@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 
@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from nonsep.messages import some
-from nonsep.readers.grid import Cells, Grid
-from nonsep.readers.notes import Notes
+from nonsep.readers.grid import Cells, Grid, Mask
+from nonsep.readers.options import Notes
 from nonsep.readers.words import fold
 
 
@@ -20,7 +20,7 @@ from nonsep.readers.words import fold
 class Table:
     """The `cells` of a `grid`'s body, with each one's row in the source, counted from 1.
 
-    A column without a heading has an empty one.
+    A column without a heading has an empty one. The first `above` rows stood above the header.
     """
 
     grid: Grid
@@ -28,6 +28,7 @@ class Table:
     rows: Cells
     headings: Sequence[str]
     notes: Notes
+    above: int = 0
 
     @cached_property
     def names(self) -> list[str]:
@@ -38,6 +39,14 @@ class Table:
         """All columns but the empty ones that stray delimiters and spacing leave."""
         kept = np.asarray(self.cells.any(axis=0)) | (self.grid.headings is not None)
         return [n for n, heading in enumerate(self.headings) if heading or kept[n]]
+
+    def kinds(self, column: int) -> int:
+        """How many different values a column has."""
+        return int(self.grid.vocabulary.filled[np.unique(self.cells[:, column])].sum())
+
+    def keep(self, rows: Mask) -> Table:
+        above = int(rows[: self.above].sum())
+        return replace(self, cells=self.cells[rows], rows=self.rows[rows], above=above)
 
     def frame(self, columns: Iterable[int]) -> pl.DataFrame:
         """Those columns as text, with null for an empty cell."""
@@ -57,14 +66,13 @@ class Table:
                 chosen.update(found)
         return sorted(chosen)
 
-    def name(self, pattern: str | None, flag: str) -> str | None:
-        """The name of the one column meant, if any was given."""
-        if pattern is None:
+    def named(self, columns: str | None) -> str | None:
+        """A list of columns, with names for numbers. Any that are not here stay as they are."""
+        if columns is None:
             return None
-        column, *others = self.select([pattern], flag)
-        if others:
-            raise self.notes.error(f"{flag} takes one column, and {pattern!r} means several.")
-        return self.names[column]
+        parts = [columns] if self._find(columns) is not None else columns.split(",")
+        found = ((self._find(part.strip()), part) for part in parts)
+        return ",".join(part if n is None else self.names[n] for n, part in found)
 
     @cached_property
     def _positions(self) -> dict[str, int]:

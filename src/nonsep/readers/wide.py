@@ -1,5 +1,6 @@
 """Tables with a row per member and a column per roll call, or the other way round."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,57 +10,65 @@ from nonsep.messages import some
 from nonsep.readers import roles, words
 from nonsep.readers.codes import decode
 from nonsep.readers.grid import Mask
-from nonsep.readers.identity import id_column, with_full_names
+from nonsep.readers.identity import id_column, like_names, with_full_names
 from nonsep.readers.options import Options
-from nonsep.readers.part import Part, sessions_of
+from nonsep.readers.part import Part, columns_for, divided, keyed
 from nonsep.readers.table import Table, distinct
+
+_LIKE_A_NAME = re.compile(r"[^\W\d_a-z][^\d_]+")
+# A bare "id" could be either's.
+_OF_MEMBERS = list({*words.ID, *words.NAME, *words.LAST_NAME, *words.PARTY} - {"id"})
+_OF_ROLL_CALLS = [*words.ROLL_CALL, *words.SUBJECT, *words.DATE]
 
 
 def read_wide(table: Table, options: Options) -> list[Part]:
-    notes, turned = table.notes, options.members_in_columns
-    key = table.name(options.roll_call, "--roll-call") if turned else table.name(options.id, "--id")
-    session = table.name(options.session, "--session")
-    excluded = table.select(options.exclude, "--exclude")
+    notes, turned = table.notes, bool(options.members_in_columns)
+    key = options.roll_call if turned else options.id
+    excluded = [table.names[n] for n in table.select(options.exclude, "--exclude")]
+    given = (key, options.session, options.name, options.party)
+    barred = {*excluded, *(name for each in given for name in columns_for(each, table.names))}
     codes = roles.likely_codes(table, options)
-    barred = {*excluded, *(table.names.index(name) for name in (key, session) if name)}
-    columns = _vote_columns(table, options, codes, barred)
+    columns = _vote_columns(table, options, codes, {table.names.index(name) for name in barred})
     names = [table.names[n] for n in columns]
+    side = table.frame(sorted(set(table.used) - set(columns)))
+    unsaid = options.members_in_columns is None and not (options.id or options.name)
+    if unsaid and (reason := _like_roll_calls(table, side.drop(excluded, strict=False), columns)):
+        raise notes.error(
+            f"the rows look like roll calls, since {reason}. If so, give --members-in-columns. If "
+            "each row is a member, give --members-in-rows."
+        )
 
-    described = {}
-    if table.grid.first_vote is None:
-        described = roles.detail_rows(table, columns, codes, options)
+    described = {} if table.grid.first_vote else roles.detail_rows(table, columns, codes, turned)
     if described:
         kind = "members" if turned else "roll calls"
         notes.warn(f"rows taken as details of the {kind}, not votes: {some(described.values())}.")
     voting = ~np.isin(np.arange(len(table.cells)), list(described))
-    cells = table.cells[np.ix_(voting, np.array(columns))]
-    votes = decode(table, cells, names, options)
-
-    side = table.frame(sorted(set(table.used) - set(columns)))
-    side = with_full_names(side.filter(voting)) if side.width else side
-    free = [name for name in side.columns if name not in {table.names[n] for n in excluded}]
-    session = session or words.first_of(words.SESSION, free)
-    top = _above(table, columns, described, turned)
-    if turned:
-        votes, members, roll_calls = votes.T, top, _with_ids(side, key, len(votes))
-        key = id_column(members, members.columns, options.id, notes)
-    else:
-        members, roll_calls = side, top
-        key = key or id_column(members, [name for name in free if name != session], None, notes)
-        if len(votes) > 10 * len(columns):
-            notes.warn("if the columns are members, not roll calls, give --members-in-columns.")
+    ballots, meanings = decode(
+        table, table.cells[np.ix_(voting, np.array(columns))], names, options
+    )
     notes.tell(
         f"a column per {'member' if turned else 'roll call'}: {names[0]} to {names[-1]} "
-        f"({len(names):,})." + (f" {session} gives the session." if session else "")
+        f"({len(names):,})."
     )
-    if not members.width:
-        members = pl.DataFrame({"name": [None] * len(votes)}, {"name": pl.String})
+    side = side.filter(voting) if side.width else side
+    free = [name for name in side.columns if name not in excluded]
+    top = _above(table, columns, described, turned)
+    if turned:
+        side, key = keyed(side, key, "--roll-call", notes)
+        ballots, members, roll_calls = ballots.T, top, _with_ids(side, key, len(ballots))
+    else:
+        nameless = pl.DataFrame({"name": [None] * len(ballots)}, {"name": pl.String})
+        members, roll_calls = side if side.width else nameless, top
+    members, key = keyed(with_full_names(members), options.id, "--id", notes)
     places = roll_calls["roll_call_id"].to_list() == [str(n + 1) for n in range(len(roll_calls))]
     counted = places and (turned or not any(table.headings[n] for n in columns))
-    whole = Part(None, votes, members, key, roll_calls, counted)
-    if session is None:
-        return [whole]
-    return _split(whole, side[session], table.grid.vocabulary.filled[cells], turned, table)
+    whole = Part(None, ballots, members, key, roll_calls, meanings, counted)
+
+    session = options.session or words.first_of(words.SESSION, free)
+    here = columns_for(session, members.columns) or columns_for(session, roll_calls.columns)
+    free = [name for name in members.columns if name not in (*excluded, *here)]
+    parts = divided(whole, str(session), notes) if here else [whole]
+    return [replace(part, id=key or id_column(part.members, free)) for part in parts]
 
 
 def _vote_columns(table: Table, options: Options, codes: Mask, barred: set[int]) -> list[int]:
@@ -68,7 +77,7 @@ def _vote_columns(table: Table, options: Options, codes: Mask, barred: set[int])
     elif table.grid.first_vote is not None:
         columns = list(range(table.grid.first_vote, len(table.names)))
     else:
-        columns = roles.vote_columns(table, codes, barred)
+        columns = roles.vote_columns(table, codes, barred, bool(options.members_in_columns))
     columns = sorted(set(columns).intersection(table.used) - barred)
     if len(columns) < 2:
         raise table.notes.error(
@@ -86,12 +95,32 @@ def _vote_columns(table: Table, options: Options, codes: Mask, barred: set[int])
     return columns
 
 
+def _like_roll_calls(table: Table, side: pl.DataFrame, columns: list[int]) -> str | None:
+    """What suggests that the rows are not members, if anything does."""
+    names = [table.headings[n] for n in columns if _LIKE_A_NAME.fullmatch(table.headings[n])]
+    named = len(names) > 0.8 * len(columns)
+    labels = (text for each in side.head(30) for text in each.drop_nulls())
+    if named and (row := words.first_of(words.PARTY, labels)):
+        return f"{row} is a row"
+    if words.first_of(_OF_MEMBERS, side.columns) or table.grid.first_vote is not None:
+        return None
+    if heading := words.first_of(_OF_ROLL_CALLS, side.columns):
+        return f"there is a column {heading}, and none of names"
+    people = like_names(side, side.columns)
+    if named and not (people and _LIKE_A_NAME.fullmatch(side[people].drop_nulls()[0])):
+        return f"the headings look like names ({some(names, 3)})"
+    if len(table.cells) > 10 * len(columns):
+        table.notes.warn("if the columns are members, not roll calls, give --members-in-columns.")
+    return None
+
+
 def _above(table: Table, columns: list[int], rows: dict[int, str], turned: bool) -> pl.DataFrame:
     """What the headings and the rows of details say of each vote column."""
     texts = table.grid.vocabulary.series
     headings = [table.headings[n] for n in columns]
     if turned:
-        first = pl.Series("name", [heading or None for heading in headings], pl.String)
+        kind = "id" if words.first_of(words.NAME, rows.values()) else "name"
+        first = pl.Series(kind, [heading or None for heading in headings], pl.String)
     else:
         ids = distinct(heading or str(n) for n, heading in enumerate(headings, 1))
         first = pl.Series("roll_call_id", ids)
@@ -116,22 +145,3 @@ def _with_ids(side: pl.DataFrame, key: str | None, count: int) -> pl.DataFrame:
 
 def _side_by_side(columns: list[pl.Series]) -> pl.DataFrame:
     return pl.DataFrame(dict(zip(distinct(each.name for each in columns), columns, strict=True)))
-
-
-def _split(whole: Part, column: pl.Series, filled: Mask, turned: bool, table: Table) -> list[Part]:
-    """A part for each session, without the columns that are blank throughout it."""
-    parts = []
-    sessions = sessions_of(column, table.notes)
-    for label, rows in sessions.items():
-        columns = np.flatnonzero(filled[rows].any(axis=0) | (len(sessions) == 1))
-        members, roll_calls = (columns, rows) if turned else (rows, columns)
-        parts.append(
-            replace(
-                whole,
-                label=label,
-                ballots=whole.ballots[np.ix_(members, roll_calls)],
-                members=whole.members[members],
-                roll_calls=whole.roll_calls[roll_calls],
-            )
-        )
-    return parts

@@ -29,6 +29,7 @@ ROLL_CALL = (
     "voteno divisionid division motionid motion itemid item caseid case billid bill"
 ).split()
 ROW_NUMBER = "id voteid votenumber voteno".split()
+SUBJECT = "title description question subject topic vote".split()
 VOTE = "castcode vote votecast votetext votecode cast position option choice voto value".split()
 DATE = "date votedate datetime fecha datum".split()
 TOTAL = (
@@ -58,7 +59,7 @@ def fold(text: str) -> str:
     text = unicodedata.normalize("NFKD", text.strip().translate(_KEYBOARD)).casefold()
     if whole := re.fullmatch(r"\+?(-?)0*(\d+)(?:\.0*|,00?)?(?:e\+?0+)?", text):
         return whole[1] + whole[2]
-    return re.sub(r"[\u0300-\u036f]|(?<=\w)\.$", "", text)
+    return re.sub(r"[\u0300-\u036f]|(?<=[\w\u0300-\u036f])\.$", "", text)
 
 
 def plain(heading: str) -> str:
@@ -66,7 +67,11 @@ def plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", fold(heading))
 
 
-def first_of(known: Sequence[str], headings: Iterable[str]) -> str | None:
-    """The heading that comes earliest in `known`."""
+def all_of(known: Sequence[str], headings: Iterable[str]) -> list[str]:
+    """The headings that are among the `known`, in their order there."""
     found = {plain(heading): heading for heading in reversed(list(headings))}
-    return next((found[word] for word in known if word in found), None)
+    return [found[word] for word in known if word in found]
+
+
+def first_of(known: Sequence[str], headings: Iterable[str]) -> str | None:
+    return next(iter(all_of(known, headings)), None)

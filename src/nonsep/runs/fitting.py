@@ -80,7 +80,8 @@ def fit(
             chain for the largest to 200,000 for a Senate, and 4,000 with Stan.
         progress: Whether to show progress on standard error: a bar, or in a pipe, a line at times.
         engine: "native", "stan", or "map" for point estimates.
-        dims: The number of dimensions. By default 2, or the highest that has a pole.
+        dims: The number of dimensions. By default 2, or 1 for a U.S. state, or the highest that
+            has a pole.
         chain: Whether each session's residuals predict the next's ideal points.
         seed: The random seed.
         low, high: Poles, each "[DIM:]COLUMN=VALUE". They replace that dimension's defaults.
@@ -97,10 +98,12 @@ def fit(
         ConvergenceError: If a session did not converge. Sessions chained after it are not fitted.
     """
     given = locals()
-    chosen = Settings.of({each.name: given[each.name] for each in fields(Settings)})
+    panel = as_panel(panel)
+    options = {each.name: given[each.name] for each in fields(Settings)}
+    chosen = Settings.of(options, panel.dimensions)
     models = None if model is None else choose("model", model, REGISTRY)
     cap = None if max_iterations is None else whole_number("max_iterations", max_iterations, 1)
-    panel = screened(as_panel(panel), chosen)
+    panel = screened(panel, chosen)
     # Checked before anything is written, so that a mistake leaves no folder behind.
     prepared = prepare(panel, chosen)
     models = models or default_models(prepared, panel.unit)

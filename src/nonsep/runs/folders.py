@@ -46,7 +46,7 @@ def default_folder(panel: Panel, **settings: Any) -> Path:
     """Under runs/, numbered apart from a run there of other settings or votes."""
     stem = folder_name(panel)
     paths = (Path("runs", stem if n == 1 else f"{stem}.{n}") for n in count(1))
-    chosen = Settings.of(settings)
+    chosen = Settings.of(settings, panel.dimensions)
     return next(p for p in paths if not (_conflict(p, panel, chosen) or _holds_more(p, panel)))
 
 

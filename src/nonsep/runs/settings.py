@@ -1,6 +1,6 @@
 """The choices that a fit's results depend on."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from numbers import Real
 from types import NoneType
@@ -40,9 +40,12 @@ class Settings(Options):
     min_votes: int = MIN_VOTES
 
     @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Self:
-        """Check `options`, and spell each in the one way that is stored and compared."""
-        defaults = asdict(cls())
+    def of(cls, options: Mapping[str, Any], axes: Sequence[str] = ()) -> Self:
+        """Check `options`, and spell each in the one way that is stored and compared.
+
+        A legislature with only one of the named `axes` has one dimension by default.
+        """
+        defaults = asdict(cls(dims=1) if len(axes) == 1 else cls())
         given = defaults | {name: value for name, value in options.items() if value is not None}
         poles = {
             name: [parse_pole(text, side) for text in as_texts(given[name])]

@@ -9,7 +9,7 @@ import polars as pl
 
 from nonsep.arguments import whole_number
 from nonsep.arrays import Floats, Integers, Votes
-from nonsep.data.sessions import Panel, Pole, Session
+from nonsep.data.sessions import Panel, Pole, Session, check_size
 from nonsep.errors import NonsepError
 from nonsep.files import write_files
 from nonsep.inference.quantities import derived
@@ -126,7 +126,9 @@ def simulate(
     _within("share", share, 0, 1)
     _within("correlation", correlation, -limit, limit)
     rng = np.random.default_rng(whole_number("seed", seed, 0))
-    sides = rng.integers(-1, 2, (whole_number("members", members, 4), 2))
+    size = whole_number("members", members, 4), whole_number("roll_calls", roll_calls, 4)
+    check_size(*size, "The legislature")
+    sides = rng.integers(-1, 2, (members, 2))
     residuals, link = rng.standard_normal(sides.shape), correlation / limit
     if misspecified:
         residuals[:, 1] = link * residuals[:, 0] + np.sqrt(1 - link**2) * residuals[:, 1]
@@ -135,7 +137,7 @@ def simulate(
         sides[tied, 1] = np.sign(link) * sides[tied, 0]
     tau = np.sqrt([2 * share, 2 - 2 * share])
     weights = np.outer(tau, tau) * [[1, nonseparability], [nonseparability, 1]]
-    items = draw_items(rng, weights, whole_number("roll_calls", roll_calls, 4))
+    items = draw_items(rng, weights, roll_calls)
     votes = draw_votes(rng, sides + residuals, items)
 
     specification = specify(sides.astype(float), separable=False)

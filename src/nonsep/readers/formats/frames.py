@@ -1,26 +1,32 @@
 """Data frames and arrays, and the files that libraries read as frames: Parquet, Stata, Excel."""
 
+import io
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nonsep.errors import NonsepError
-from nonsep.readers.grid import Grid, check_shape, from_columns, from_rows
+from nonsep.readers.grid import Grid, check_extent, check_shape, from_columns, from_rows
+from nonsep.readers.options import Notes
+
+# In a sheet's XML: the column of each cell that is not empty, and the row of the last.
+_COLUMN = re.compile(rb' r="([A-Z]+)\d+"[^>]*(?<!/)>')
+_LAST_ROW = re.compile(rb'.* r="[A-Z]+(\d+)"[^>]*(?<!/)>', re.DOTALL)
 
 
-def from_polars(frame: pl.DataFrame, name: str) -> Grid:
-    check_shape(frame.shape, name)
+def from_polars(frame: pl.DataFrame, notes: Notes) -> Grid:
+    check_shape(frame.shape, notes)
     flat = [column for column in frame if not column.dtype.is_nested()]
     return from_columns((column.to_list() for column in flat), (column.name for column in flat))
 
 
-def from_pandas(frame: Any, name: str) -> Grid:
-    check_shape(frame.shape, name)
+def from_pandas(frame: Any, notes: Notes) -> Grid:
+    check_shape(frame.shape, notes)
     headings = list(frame.columns)
     if headings == list(range(len(headings))):
         headings = [""] * len(headings)
@@ -40,39 +46,49 @@ def pandas_columns(frame: Any) -> Iterator[list[object]]:
         yield values.tolist()
 
 
-def from_array(values: NDArray[Any], name: str) -> Grid:
+def from_array(values: NDArray[Any], notes: Notes) -> Grid:
     if values.dtype.names:
         return from_columns((values[n].tolist() for n in values.dtype.names), values.dtype.names)
     if values.ndim != 2:
-        raise NonsepError(f"{name} has shape {values.shape}. Give members × roll calls.")
-    check_shape(values.shape, name)
-    grid = from_rows(row.ravel().tolist() for row in np.ma.asarray(values))
+        raise notes.error(f"it has shape {values.shape}. Give members × roll calls.")
+    check_shape(values.shape, notes)
+    grid = from_rows((row.ravel().tolist() for row in np.ma.asarray(values)), notes)
     return grid if values.dtype.kind in "OU" else replace(grid, headings=[""] * values.shape[1])
 
 
-def read_parquet(path: Path) -> Grid:
-    scan = pl.scan_parquet(path, glob=False)
-    check_shape((scan.select(pl.len()).collect().item(), len(scan.collect_schema())), path.name)
-    return from_polars(scan.collect(), path.name)
+def read_parquet(content: bytes, notes: Notes) -> Grid:
+    from pyarrow.parquet import read_metadata
+
+    shape = read_metadata(io.BytesIO(content))
+    check_shape((shape.num_rows, shape.num_columns), notes)
+    return from_polars(pl.read_parquet(content), notes)
 
 
-def read_stata(path: Path) -> Grid:
-    import pandas
+def read_stata(content: bytes, notes: Notes) -> Grid:
+    from pyreadstat import read_dta
 
-    try:
-        frame = pandas.read_stata(path)
-    except ValueError:
-        # Stata lets two codes share a label, and pandas does not.
-        frame = pandas.read_stata(path, convert_categoricals=False)
-    return from_pandas(frame, path.name)
+    frame, _ = read_dta(io.BytesIO(content), apply_value_formats=True, formats_as_category=False)
+    return from_pandas(frame, notes)
 
 
-def read_excel(path: Path) -> dict[str, Grid]:
+def check_sheets(workbook: ZipFile, notes: Notes) -> None:
+    """The library lays out every cell up to a sheet's furthest, so measure each one first."""
+    for name in workbook.namelist():
+        sheet = workbook.read(name) if "worksheets/" in name else b""
+        if columns := _COLUMN.findall(sheet):
+            letters = max(set(columns), key=lambda each: (len(each), each)).decode()
+            width = sum(26**n * (ord(c) - ord("@")) for n, c in enumerate(reversed(letters)))
+            height = int(last[1]) if (last := _LAST_ROW.match(sheet)) else 0
+            where = f"a sheet reaches to column {letters} and row {height:,}"
+            check_extent((height, width), len(columns), where, notes)
+
+
+def read_excel(content: bytes, notes: Notes) -> dict[str, Grid]:
     import fastexcel
 
-    book, grids = fastexcel.read_excel(path), {}
+    book, grids = fastexcel.read_excel(content), {}
     for name in book.sheet_names:
         sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-        check_shape((sheet.height, sheet.width), path.name)
+        check_shape((sheet.height, sheet.width), notes)
         grids[name] = from_columns((column.to_list() for column in sheet.to_polars()), None)
     return grids

@@ -1,10 +1,10 @@
 """R's `.rds` and `.rda` files: data frames, matrices and pscl's `rollcall` objects."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,37 +12,99 @@ import pandas
 import polars as pl
 import rdata
 import xarray
+from rdata.parser import RObject, RObjectType
+from rdata.parser._xdr import ParserXDR
 
+from nonsep.data.ballots import Ballot
 from nonsep.readers.formats.frames import from_array, from_pandas, pandas_columns
 from nonsep.readers.grid import Grid, check_shape, from_columns, text_of
+from nonsep.readers.options import Notes
+from nonsep.readers.words import fold
 
-_CLASSES = {
-    **rdata.conversion.DEFAULT_CLASS_MAP,
+_CODES = {
+    "missing": Ballot.UNKNOWN,
+    "notInLegis": Ballot.NOT_A_MEMBER,
+    "yea": Ballot.YEA,
+    "nay": Ballot.NAY,
+}
+
+
+class _Parser(ParserXDR):
+    """R writes a text out in every row. The library would make a kilobyte of objects for each."""
+
+    def _parse_vector_value(self, *references: Any) -> list[RObject]:
+        file, values = self.file, []
+        texts: dict[bytes, RObject] = {}
+        for _ in range(self.parse_int()):
+            written = file.read(8)
+            is_text = written[3] == RObjectType.CHAR.value
+            if is_text and written[4] < 128:  # NA has a length of −1.
+                written += file.read(int.from_bytes(written[4:]))
+            if not is_text or written not in texts:
+                file.seek(-len(written), 1)
+                texts[written] = self.parse_R_object(*references)
+            values.append(texts[written])
+        return values
+
+
+class _Converter(rdata.conversion.SimpleConverter):
+    """Converts each distinct text once, and does not pad them all to the longest."""
+
+    def _convert_next(self, data: Any) -> Any:
+        if data.info.type is not RObjectType.STR:
+            return super()._convert_next(data)
+        distinct = {id(each): each for each in data.value}
+        texts = {key: self._convert_next(each) for key, each in distinct.items()}
+        return np.array([texts[id(each)] for each in data.value], object)
+
+
+def _data_frame(columns: dict[str, Any], attributes: dict[str, Any]) -> Any:
+    names = attributes["row.names"]
+    kept = {name: values for name, values in columns.items() if getattr(values, "ndim", 0) == 1}
+    return pandas.DataFrame(kept, names if names.dtype == object else None, dtype=object)
+
+
+def _factor(codes: Any, attributes: dict[str, Any]) -> Any:
+    return np.array([None, *attributes["levels"]], object)[np.ma.filled(codes, 0)]
+
+
+_CLASSES: dict[str | bytes, Any] = {
+    "data.frame": _data_frame,
+    "factor": _factor,
     "Date": lambda days, _: pandas.to_datetime(days, unit="D"),
     "POSIXct": lambda seconds, _: pandas.to_datetime(seconds, unit="s"),
 }
 
 
-def read_r(path: Path) -> dict[str, Grid]:
+def read_r(content: bytes, stem: str, notes: Notes) -> dict[str, Grid]:
     """A grid for each object that could hold votes."""
     with warnings.catch_warnings():
         # The library remarks on every class that it hands back as a plain list.
         warnings.simplefilter("ignore")
-        content = dict(_objects(rdata.parser.parse_file(path).object, path.stem))
+        objects = dict(_objects(_parsed(content), stem))
     grids = {}
-    for name, value in content.items():
+    for name, value in objects.items():
         if _is_rollcall(value):
-            grids[name] = _from_rollcall(value, path.name)
+            grids[name] = _from_rollcall(value, notes)
         elif isinstance(value, np.ndarray) and value.ndim == 2:
-            grids[name] = from_array(value, path.name)
+            grids[name] = from_array(value, notes)
         elif getattr(value, "ndim", 0) == 2:
-            grids[name] = from_pandas(_frame(value), path.name)
+            grids[name] = from_pandas(_frame(value), notes)
     return grids
+
+
+def _parsed(content: bytes) -> RObject:
+    if not (usual := re.match(rb"(RDX\d\n)?X\n", content)):
+        return rdata.parser.parse_data(content).object
+    body, constructors = memoryview(content)[usual.end() :], rdata.parser.DEFAULT_ALTREP_MAP
+    return (
+        _Parser(body, expand_altrep=True, altrep_constructor_dict=constructors).parse_all().object
+    )
 
 
 def _objects(node: Any, name: str) -> Iterator[tuple[str, Any]]:
     """A file's objects by name. An `.rda` chains them in pairs, and an `.rds` has just one."""
-    converter = rdata.conversion.SimpleConverter(_CLASSES, default_encoding="utf-8")
+    converter = _Converter(_CLASSES, default_encoding="utf-8")
     if node.info.type.name == "LIST":
         yield from _objects(node.value[0], str(converter.convert(node.tag)))
         yield from _objects(node.value[1], "")
@@ -67,9 +129,9 @@ def _frame(table: Any) -> Any:
     return table.to_pandas() if isinstance(table, xarray.DataArray) else pandas.DataFrame(table)
 
 
-def _from_rollcall(rollcall: dict[str, Any], name: str) -> Grid:
+def _from_rollcall(rollcall: dict[str, Any], notes: Notes) -> Grid:
     votes, members = _frame(rollcall["votes"]), _frame(rollcall.get("legis.data"))
-    check_shape(votes.shape, name)
+    check_shape(votes.shape, notes)
     columns = chain([votes.index], pandas_columns(members), pandas_columns(votes))
     grid = from_columns(columns, ["name", *members.columns, *votes.columns])
     details = _frame(rollcall.get("vote.data"))
@@ -77,10 +139,15 @@ def _from_rollcall(rollcall: dict[str, Any], name: str) -> Grid:
         str(heading): [text_of(value) or None for value in column]
         for heading, column in zip(details.columns, pandas_columns(details), strict=True)
     }
-    codes = (rollcall["codes"].get(kind) for kind in ("yea", "nay", "notInLegis"))
+    codes = {
+        fold(text_of(code)): ballot
+        for kind, ballot in _CODES.items()
+        for code in np.ravel(rollcall["codes"].get(kind)).tolist()
+        if text_of(code)
+    }
     return replace(
         grid,
         first_vote=1 + members.shape[1],
-        codes=tuple([*map(text_of, np.ravel(each).tolist())] for each in codes),
+        codes=codes,
         roll_calls=pl.DataFrame(texts).cast(pl.String) if texts else None,
     )
