@@ -118,11 +118,15 @@ def test_what_cannot_be_fitted_is_refused(drifting, sessions, options, message):
         nonsep.fit(replace(drifting, sessions=drifting.sessions[:sessions]), **options)
 
 
-@pytest.mark.parametrize(("shared", "words"), [(0, "no member"), (2, "2 members vote in both")])
+@pytest.mark.parametrize(
+    ("shared", "words"), [(0, "no member votes in both"), (2, "2 members vote in both")]
+)
 def test_sessions_that_are_not_tied_together_are_named(drifting, shared, words):
     apart = session_of(truth(20), 9, np.append(np.arange(shared), np.arange(100 + shared, 120)))
     panel = replace(drifting, sessions=(*drifting.sessions[:2], apart))
-    with pytest.raises(nonsep.NonsepError, match=f"Session 9 and Session 1, 2 share {words}"):
+    with pytest.raises(
+        nonsep.NonsepError, match=f"Session 9 and Session 1, 2 are barely linked: {words}"
+    ):
         nonsep.fit(panel, model="dwnominate")
 
 

@@ -76,3 +76,8 @@ def test_missing_completes_a_scheme(wide, votes, save):
 def test_mistaken_codes(wide, save, options, message):
     with pytest.raises(NonsepError, match=message):
         read(save(wide((1, 2, 3))), **options)
+
+
+def test_n_beside_a_word_for_nay_may_be_no_vote(wide, save):
+    with pytest.raises(NonsepError, match="unknown votes n "):
+        read(save(wide(("Pour", "Contre", "N"))))

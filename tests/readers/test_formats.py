@@ -1,3 +1,7 @@
+import gzip
+import json
+import zipfile
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -185,3 +189,41 @@ def test_an_ord_file_with_long_party_codes_and_names(tmp_path):
     assert (
         read(path, members=listed)[5].members["name"].to_list() == listed["bioname"][::-1].to_list()
     )
+
+
+def test_a_field_of_lists_is_left_out(wide, tmp_path, votes, caplog):
+    headings, *rows = wide()
+    records = [dict(zip(headings, row, strict=True), tags=["new"]) for row in rows]
+    (path := tmp_path / "votes.json").write_text(json.dumps(records))
+    np.testing.assert_array_equal(read(path)[1].votes, votes)
+    assert "columns of lists: tags" in caplog.text
+
+
+def test_a_list_for_each_side_is_refused(tmp_path):
+    record = {"ayes": [{"name": "Ada"}], "noes": [{"name": "Ben"}]}
+    (path := tmp_path / "votes.json").write_text(json.dumps([record]))
+    with pytest.raises(NonsepError, match=r"several lists \(ayes, noes\)"):
+        read(path)
+
+
+def test_a_zip_may_hold_packed_files_and_metadata(wide, save, tmp_path, votes):
+    with zipfile.ZipFile(path := tmp_path / "votes.zip", "w") as archive:
+        archive.writestr("votes.csv.gz", gzip.compress(save(wide()).read_bytes()))
+        archive.writestr("datapackage.json", '{"licence": "CC0"}')
+    np.testing.assert_array_equal(read(path)[1].votes, votes)
+
+
+def test_a_folder_for_each_roll_call(long, save, tmp_path, votes):
+    with zipfile.ZipFile(path := tmp_path / "votes.zip", "w") as archive:
+        for n in range(1, 11):
+            rows = [[name, vote] for name, _, number, vote in long if number in (n, "roll_call")]
+            archive.write(save(rows), f"{n}/votes.csv")
+    np.testing.assert_array_equal(read(path)[1].votes, votes)
+
+
+def test_carriage_returns_count_towards_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("nonsep.readers.grid.MOST_ROWS", 10)
+    monkeypatch.setattr("nonsep.readers.formats.text.as_utf8", None)
+    (path := tmp_path / "votes.csv").write_bytes(b"a,1,0\r" * 11)
+    with pytest.raises(NonsepError, match="too large"):
+        read(path)

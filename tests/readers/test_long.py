@@ -108,3 +108,60 @@ def test_one_chamber_of_two(long, votes, save):
     with pytest.raises(NonsepError, match="--chamber house or --chamber senate"):
         read(path)
     assert_array_equal(read(path, chamber="senate")[1].votes, votes)
+
+
+def test_an_outcome_is_no_vote(long, save, votes):
+    rows = [[*row[:3], ["yes", "no"][row[2] % 2], row[3]] for row in long[1:]]
+    path = save([[*long[0], "ballot"], *rows])
+    with pytest.raises(NonsepError, match="as an outcome is"):
+        read(path)
+    assert_array_equal(read(path, votes="ballot")[1].votes, votes)
+
+
+@pytest.mark.parametrize(
+    ("heading", "values"),
+    [
+        ("chamber", ("Upper", "Lower")),
+        ("year", (2020, 2021)),
+        ("date", ("2020-01-13", "2021-01-13")),
+    ],
+)
+def test_numbers_that_start_afresh_among_other_members(long, save, heading, values):
+    path = save([[*long[0], heading], *([*row, values[row[0] < "G"]] for row in long[1:])])
+    with pytest.raises(NonsepError, match=f"--roll-call {heading},roll_call"):
+        read(path)
+    assert read(path, roll_call=f"{heading},roll_call")[1].votes.shape == (12, 20)
+    assert read(path, exclude=heading)[1].votes.shape == (12, 10)
+
+
+def test_like_votes_on_two_dates_are_two_roll_calls(long, save):
+    rows = [[*row, "2020-01-13"] for row in long[1:]]
+    rows += [[*row, "2020-02-13"] for row in long[1:] if row[2] == 1]
+    with pytest.raises(NonsepError, match="--roll-call date,roll_call"):
+        read(save([[*long[0], "date"], *rows]))
+
+
+def test_a_bare_id_may_be_the_roll_call(long, save):
+    with pytest.raises(NonsepError, match="of whom and on what is unclear"):
+        read(save([["id", "who", "vote"], *([n, name, vote] for name, _, n, vote in long[1:])]))
+
+
+def test_a_country_of_many_members_is_no_member(long, save):
+    with pytest.raises(NonsepError, match="give --id who"):
+        read(save([["who", "country", "roll_call", "vote"], *long[1:]]))
+
+
+def test_ticks_in_another_language_are_no_wide_table(long, save, votes):
+    ticks = [[*row[:3], *(int(row[3] == v) for v in ("yea", "nay", "absent"))] for row in long[1:]]
+    path = save([[*long[0][:3], "pro", "proti", "omluven"], *ticks])
+    with pytest.raises(NonsepError, match="give their headings as --yea and --nay"):
+        read(path)
+    assert_array_equal(read(path, yea="pro", nay="proti")[1].votes, votes)
+
+
+def test_columns_after_ticks_keep_their_numbers(long, save, votes):
+    rows = [[*(int(v == w) for w in ("yea", "nay")), 1, name, n] for name, _, n, v in long[1:]]
+    path = save([["yes", "no", "present", "who", "what"], *rows])
+    with pytest.raises(NonsepError, match="--exclude it"):
+        read(path, id=4, roll_call=5)
+    assert_array_equal(read(path, id=4, roll_call=5, exclude=3)[1].votes, votes)

@@ -50,7 +50,7 @@ def test_joining_by_id(wide, save, caplog):
 
 def test_a_run_of_numbers_proves_no_join(wide, save):
     listed = pl.DataFrame({"seat": range(12, 0, -1), "age": range(40, 52)})
-    with pytest.raises(NonsepError, match="lists none of these"):
+    with pytest.raises(NonsepError, match="in another order, in seat"):
         read(save(wide(id=range(1, 13))), members=listed)
 
 
@@ -133,3 +133,50 @@ def test_a_session_given_twice(wide, save):
     rows = wide(session=[3] * 12)
     with pytest.raises(NonsepError, match="Session 3 is in more than one"):
         read(save(rows, "a.csv"), save(rows, "b.csv"))
+
+
+def bare(rows, heading, ids):
+    """The votes with `ids` in place of the names and parties."""
+    return [[key, *row[2:]] for key, row in zip([heading, *ids], rows, strict=True)]
+
+
+@pytest.mark.parametrize("by_position", [False, True])
+def test_a_count_of_rows_does_not_beat_shuffled_ids(wide, save, by_position):
+    path = save(bare(wide(), "mp", range(1, 13)))
+    listed = pl.DataFrame({"id": range(1, 13), "nr": range(12, 0, -1), "age": range(40, 52)})
+    with pytest.raises(NonsepError, match="Head the column that identifies them mp"):
+        read(path, id="mp", members=listed, by_position=by_position)
+    [session] = read(path, id="mp", members=listed.rename({"nr": "mp"}))
+    assert session.members["age"][0] == 51
+
+
+def test_a_column_in_both_tables_joins_them(wide, save):
+    codes = list(range(100, 700, 50))
+    listed = pl.DataFrame({"kod": codes[::-1], "age": range(40, 52)})
+    [session] = read(save(bare(wide(), "kod", codes)), members=listed)
+    assert session.members["age"][0] == 51
+
+
+@pytest.mark.parametrize(
+    ("own", "listed"),
+    [
+        ([f"S{n}" for n in range(12)], [f"H{n}" for n in range(12)]),
+        (range(10, 130, 10), range(1, 25)),
+    ],
+)
+def test_ids_that_meet_by_chance_join_nothing(wide, save, own, listed):
+    with pytest.raises(NonsepError, match="lists none of these"):
+        read(save(bare(wide(), "member_id", own)), members=pl.DataFrame({"id": listed}))
+
+
+def test_common_names_show_another_order(wide, save):
+    pairs = [(a, b) for a in ("Ana", "Eva", "Ida") for b in ("Kim", "Lee", "Park", "Choi")]
+    listed = pl.DataFrame({"name": [f"{b}, {a}" for a, b in reversed(pairs)]})
+    with pytest.raises(NonsepError, match="the names show"):
+        read(save(wide(name=[f"{a} {b}" for a, b in pairs])), members=listed, by_position=True)
+
+
+def test_the_headings_of_votes_are_found_under_any_heading(wide, save):
+    listed = pl.DataFrame({"var": [f"vote_{n}" for n in range(10, 0, -1)], "page": range(10)})
+    [session] = read(save(wide()), roll_calls=listed, by_position=True)
+    assert session.roll_calls["page"][0] == 9

@@ -1,5 +1,6 @@
 from datetime import date
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -118,3 +119,25 @@ def test_a_session_column(wide, votes, save):
     panel = read(save(rows), session="year")
     assert [session.label for session in panel] == [2020, 2021]
     assert_array_equal(panel[2021].votes, votes[:6, :-1])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [{"name": [f"HB {n}" for n in range(10)]}, {"name": list("ABCDEFGHIJ"), "date": ["2020"] * 10}],
+)
+def test_a_name_may_be_a_bills(wide, save, labels):
+    names, _, *columns = zip(*wide()[1:], strict=True)
+    rows = [[*row[:-1], *row[-1]] for row in zip(*labels.values(), columns, strict=True)]
+    with pytest.raises(NonsepError, match="--members-in-columns"):
+        read(save([[*labels, *names], *rows]))
+
+
+def test_headings_that_are_patterns(wide, save, votes):
+    [session] = read(save(wide(**{"*": ["u"] * 12, "^a$": ["v"] * 12})))
+    assert_array_equal(session.votes, votes)
+
+
+def test_columns_of_many_values_are_no_block_of_votes(save):
+    rows = np.random.default_rng(0).integers(0, 80, (400, 12)).tolist()
+    with pytest.raises(NonsepError, match="found no block of votes"):
+        read(save([[f"x{n}" for n in range(12)], *rows]))

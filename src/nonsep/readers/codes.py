@@ -167,6 +167,8 @@ def _recognised(counts: Counter[str]) -> Scheme:
         return sum(counts[code] for code in codes)
 
     spoken = {word: ballot for word, ballot in MEANINGS.items() if sign(ballot)}
+    if not counts["y"] and total(word for word in spoken if sign(spoken[word]) < 0) > counts["n"]:
+        del spoken["n"]  # Beside a word for nay, it may stand for not voting.
     if total(spoken) > total("0123456789"):
         return spoken
     # Elsewhere 2 is often a nay, so Voteview's codes need its lesser ones to be rare.

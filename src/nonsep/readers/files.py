@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePath
-from typing import Any, Protocol
+from typing import IO, Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -16,11 +16,11 @@ from xopen import xopen
 
 from nonsep.errors import NonsepError
 from nonsep.readers.formats import frames, text
-from nonsep.readers.grid import Grid
+from nonsep.readers.grid import Grid, check_shape
 from nonsep.readers.options import Notes
 
-# Unpacked. R's files are parsed in Python, object by object, so their limit is lower.
-MOST_BYTES, MOST_R_BYTES = 600_000_000, 250_000_000
+# Unpacked. R's files and JSON are parsed into Python's objects, so their limits are lower.
+MOST_BYTES, MOST_R_BYTES, MOST_JSON_BYTES = 600_000_000, 250_000_000, 150_000_000
 _PACKED = (".gz", ".bz2", ".xz")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _R = (".rds", ".rda", ".rdata")
@@ -48,9 +48,8 @@ def unpacked_name(path: PurePath) -> PurePath:
 def grids_of(source: Source, encoding: str | None, notes: Notes) -> dict[str, Grid]:
     """The source's tables by name. A source that can hold only one calls it ""."""
     if path := path_of(source):
-        name = unpacked_name(path)
-        with reading(path), xopen(path, "rb", threads=0) as file:
-            grids = _read(file.read(_limit(name) + 1), name, encoding, notes)
+        with reading(path), path.open("rb") as file:
+            grids = _read(file, unpacked_name(path), encoding, notes)
     elif isinstance(source, pl.DataFrame):
         grids = {"": frames.from_polars(source, notes)}
     elif isinstance(source, np.ndarray):
@@ -92,7 +91,8 @@ def opened_zip(file: Path | io.BytesIO, notes: Notes) -> zipfile.ZipFile:
 
 
 def _limit(name: PurePath) -> int:
-    return MOST_R_BYTES if name.suffix.lower() in _R else MOST_BYTES
+    ending = name.suffix.lower()
+    return MOST_R_BYTES if ending in _R else MOST_JSON_BYTES if ending in _JSON else MOST_BYTES
 
 
 def _check_bytes(size: int, name: PurePath, notes: Notes) -> None:
@@ -103,10 +103,14 @@ def _check_bytes(size: int, name: PurePath, notes: Notes) -> None:
         path = repr(name.as_posix())
         table = f"readRDS({path})" if name.suffix.lower() == ".rds" else f"get(load({path})[1])"
         cure = f'Save it as CSV, in R: write.csv({table}, "votes.csv", row.names = FALSE)'
+    elif name.suffix.lower() in _JSON:
+        cure = "Save it as CSV."
     raise notes.error(f"unpacked, it is past the limit of {_limit(name) // 10**6} MB. {cure}")
 
 
-def _read(content: bytes, name: PurePath, encoding: str | None, notes: Notes) -> dict[str, Grid]:
+def _read(file: IO[bytes], name: PurePath, encoding: str | None, notes: Notes) -> dict[str, Grid]:
+    with xopen(file, "rb", threads=0) as unpacked:
+        content = unpacked.read(_limit(name) + 1)
     _check_bytes(len(content), name, notes)
     if not content:
         return {}
@@ -120,7 +124,9 @@ def _read(content: bytes, name: PurePath, encoding: str | None, notes: Notes) ->
         case ending if ending in _R:
             from nonsep.readers.formats.r import read_r
 
-            return read_r(content, name.stem, notes)
+            return read_r(content, name.stem, encoding, notes)
+        case ".tar" | ".tgz":
+            raise notes.error("it is a tar archive. Unpack it, and give the files inside.")
         case ".parquet" | ".pq":
             return {"": frames.read_parquet(content, notes)}
         case ".dta":
@@ -128,14 +134,16 @@ def _read(content: bytes, name: PurePath, encoding: str | None, notes: Notes) ->
         case ending if ending in _JSON:
             return text.read_json(text.as_utf8(content, encoding, notes), ending != ".json", notes)
         case ending:
+            check_shape((text.count_lines(content), 1), notes)  # Decoding makes two copies.
             return {"": text.read_text(text.as_utf8(content, encoding, notes), ending, notes)}
 
 
 def _read_zip(archive: zipfile.ZipFile, encoding: str | None, notes: Notes) -> dict[str, Grid]:
     grids: dict[str, Grid] = {}
     for name in sorted(archive.namelist()):
-        inner = PurePath(name)
+        inner = unpacked_name(PurePath(name))
         if inner.suffix.lower() in _TABLES and not inner.name.startswith("."):
-            found = _read(archive.read(name), inner, encoding, replace(notes, source=name))
+            with archive.open(name) as file:
+                found = _read(file, inner, encoding, replace(notes, source=name))
             grids |= {f"{name} {sheet}".strip(): grid for sheet, grid in found.items()}
     return grids

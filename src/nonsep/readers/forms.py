@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from nonsep.messages import some
 from nonsep.readers import words
 from nonsep.readers.codes import MEANINGS, sign
 from nonsep.readers.formats.frames import from_polars
@@ -26,13 +27,14 @@ def _replaced(
     table: Table, old: Sequence[int], headings: Sequence[str], cells: Cells, texts: Sequence[str]
 ) -> Table:
     """Without the `old` columns, and with new ones at the end, whose `cells` index `texts`."""
-    known, kept = table.grid.vocabulary.texts, [n for n in table.used if n not in old]
+    known = table.grid.vocabulary.texts
     new = (len(known) + np.arange(len(texts))).astype(np.min_scalar_type(len(known) + len(texts)))
     return replace(
         table,
         grid=replace(table.grid, vocabulary=Vocabulary([*known, *texts])),
-        cells=np.hstack([table.cells[:, kept], new[cells]]),
-        headings=[*(table.headings[n] for n in kept), *headings],
+        cells=np.hstack([table.cells, new[cells]]),
+        headings=[*table.headings, *headings],
+        spent=(*table.spent, *old),
     )
 
 
@@ -43,6 +45,7 @@ def without_ticks(table: Table, options: Options) -> Table:
     marks = vocabulary.among(_TICKED | _UNTICKED)
     # A row of totals may end them.
     columns = [n for n in headings if headings[n] in meanings and marks[table.cells[:-1, n]].all()]
+    columns = [n for n in columns if n not in table.select(options.exclude, "--exclude")]
     if not {1, -1} <= {sign(meanings[headings[n]]) for n in columns} or len(table.used) > 50:
         return table
     if not marks[table.cells[-1, columns]].all():
@@ -50,7 +53,10 @@ def without_ticks(table: Table, options: Options) -> Table:
         table = table.keep(table.rows < table.rows[-1])
     ticks = vocabulary.among(_TICKED)[table.cells[:, columns]]
     if len(twice := table.rows[ticks.sum(axis=1) > 1]):
-        raise table.notes.error(f"row {twice[0]} ticks two votes. Keep the one that was cast.")
+        raise table.notes.error(
+            f"row {twice[0]} ticks two votes. Keep the one that was cast, or if one of "
+            f"{some(table.names[n] for n in columns)} is no vote, --exclude it."
+        )
     chosen = np.where(ticks.any(axis=1), ticks.argmax(axis=1) + 1, 0)[:, None]
     return _replaced(table, columns, ["vote"], chosen, ["", *(headings[n] for n in columns)])
 

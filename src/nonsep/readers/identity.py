@@ -140,7 +140,10 @@ def _cure_for_repeats(part: Part, ids: pl.Series) -> str:
     if 4 * ids.is_duplicated().sum() > len(ids):
         fewest = min(apart, key=pl.Series.n_unique, default=None)
         if fewest is not None and 4 * fewest.n_unique() < len(ids):
-            return f"If each {fewest.name} is a session, give --session {shlex.quote(fewest.name)}."
+            return (
+                f"If each {fewest.name} is a session, give --session {shlex.quote(fewest.name)}. "
+                f"If it tells people apart, give --id {shlex.quote(f'{part.id},{fewest.name}')}."
+            )
         return "If the rows are roll calls, give --members-in-columns. If not, give another --id."
     for column in sorted(apart, key=counts_rows):
         key = column.name if column.is_unique().all() else f"{part.id},{column.name}"

@@ -9,7 +9,14 @@ import polars as pl
 
 from nonsep.messages import some
 from nonsep.readers import words
-from nonsep.readers.identity import id_column, like_names, name_column, name_words, with_full_names
+from nonsep.readers.identity import (
+    counts_rows,
+    id_column,
+    like_names,
+    name_column,
+    name_words,
+    with_full_names,
+)
 from nonsep.readers.options import Notes, Options
 from nonsep.readers.part import PLUS, Part, columns_for, folded, keyed
 from nonsep.readers.table import Table
@@ -19,22 +26,34 @@ _ROLL_CALL_KEYS = (*words.ROLL_CALL, "id", "number", "no", "vote")
 
 @dataclass(frozen=True, eq=False)
 class _Match:
-    """A column of the votes and one of the second table that hold the same keys."""
+    """A column of the votes and one of the second table that hold the same keys.
+
+    A `run` of numbers would match any column that counts rows or seats.
+    """
 
     own: pl.Series
     listed: pl.Series
+    run: bool = False
 
     @property
     def found(self) -> int:
         return int(self.own.is_in(self.listed.implode()).sum())
+
+    @property
+    def alike(self) -> bool:
+        return words.plain(self.own.name) == words.plain(self.listed.name)
+
+    @property
+    def shuffled(self) -> bool:
+        return self.found == len(self.own) and not self.own.equals(self.listed)
 
 
 def join_members(part: Part, table: Table, options: Options, notes: Notes) -> Part:
     listed, source = _relevant(part, table, part.id, options), table.notes.source
     own_name, name = name_column(part.members.columns), name_column(listed.columns)
     keys = [part.members[key] for key in dict.fromkeys((part.id, own_name)) if key]
-    match = _best_match(keys, listed, words.ID)
-    across = _best_match([part.roll_calls["roll_call_id"]], listed, ())
+    match = _best_match(_candidates(keys, listed), words.ID) or _shared(part.members, listed)
+    across = _best_match(_candidates([part.roll_calls["roll_call_id"]], listed), ())
     if not match and (across or len(part.roll_calls) == len(listed) != len(part.members)):
         cure = "leave out" if options.members_in_columns else "give"
         raise notes.error(
@@ -66,7 +85,8 @@ def join_roll_calls(part: Part, table: Table, options: Options, notes: Notes) ->
     key = PLUS.join(columns_for(options.roll_call, table.names)) or None
     listed, source = _relevant(part, table, key, options), table.notes.source
     ids = part.roll_calls["roll_call_id"]
-    match = _best_match([ids.alias(key or ids.name)], listed, _ROLL_CALL_KEYS)
+    match = _best_match(_candidates([ids.alias(key or ids.name)], listed), _ROLL_CALL_KEYS)
+    match = match or _shared(part.roll_calls, listed)
     # With --members too, --by-position may be meant for that table alone.
     by_position = options.by_position and not match
     rows = _rows_for(part.roll_calls, [ids], listed, match, by_position, source, notes)
@@ -97,21 +117,36 @@ def _core(column: pl.Series) -> pl.Series:
     return folded(keys.str.strip_prefix(prefixes[0])) if shared else keys
 
 
-def _best_match(keys: list[pl.Series], listed: pl.DataFrame, known: Sequence[str]) -> _Match | None:
-    """The pair of columns with the most keys in common, if that cannot be chance."""
+def _candidates(keys: list[pl.Series], listed: pl.DataFrame) -> list[_Match]:
+    """Each column of `listed` that holds some of the keys, or most if it has another heading."""
     found = []
-    for own in map(_core, keys):
+    columns = [(column, _core(column)) for column in listed]
+    for key in keys:
+        own = _core(key)
         numbers = own.cast(pl.Int64, strict=False).drop_nulls().to_numpy()
-        # A run of numbers would match any column that counts rows or seats.
         run = len(numbers) > 0 and np.ptp(numbers) < 2 * len(numbers)
-        for column in map(_core, listed):
-            match, heading = _Match(own, column), words.plain(column.name)
-            same = heading == words.plain(own.name)
-            if match.found and (
-                same or heading in known or (2 * match.found > len(own) and not run)
-            ):
-                found.append(((match.found, same), match))
-    return max(found, key=lambda each: each[0])[1] if found else None
+        for column, core in columns:
+            whole = _Match(folded(key), folded(column))
+            prefixed = not (own.equals(whole.own) or core.equals(whole.listed))
+            # S12 is neither H12 nor, as 12 could be, a count of rows.
+            match = whole if prefixed and run else _Match(own, core, bool(run))
+            if 2 * match.found > min(len(own), len(core)) or (match.found and match.alike):
+                found.append(match)
+    return found
+
+
+def _best_match(found: list[_Match], known: Sequence[str]) -> _Match | None:
+    """The match with the most keys, of those that cannot be chance."""
+    if any(each.shuffled and words.plain(each.listed.name) != "id" for each in found):
+        known = [word for word in known if word != "id"]  # It may only count the rows.
+    sure = [m for m in found if m.alike or not m.run or words.plain(m.listed.name) in known]
+    return max(sure, key=lambda each: (each.found, each.alike), default=None)
+
+
+def _shared(own: pl.DataFrame, listed: pl.DataFrame) -> _Match | None:
+    """A further column that both tables have, which tells rows apart and does not count them."""
+    found = _candidates([each for each in own if each.is_unique().all()], listed)
+    return _best_match([m for m in found if m.alike and not counts_rows(m.listed)], ())
 
 
 def _rows_for(
@@ -132,6 +167,13 @@ def _rows_for(
         )
         return _by_key(match, listed, replace(notes, source=source))
     cure = f"Give both tables a column that identifies the {kind}, under one heading."
+    rivals = [] if match else _candidates(keys, listed)
+    if any(each.shuffled for each in rivals):
+        raise notes.error(
+            f"{source} may have the {kind}' numbers in another order, in "
+            f"{some(each.listed.name for each in rivals)}. Head the column that identifies them "
+            f"{rivals[0].own.name}, or if none does, remove those columns."
+        )
     if len(listed) != len(own):
         fault = f"there are {len(own):,} {kind}, but {source} has {len(listed):,} rows"
     elif match and (match.own != match.listed).any():
@@ -157,12 +199,14 @@ def _names_cross(keys: list[pl.Series], listed: pl.DataFrame) -> bool:
     if not keys or not (name := name_column(listed.columns) or like_names(listed, listed.columns)):
         return False
     own, theirs = (
-        list(map(set, name_words(names).to_list())) for names in (keys[-1], listed[name])
+        list(map(frozenset, name_words(names).to_list())) for names in (keys[-1], listed[name])
     )
     counts = Counter(word for each in theirs for word in each)
     telling = {word for word, count in counts.items() if count == 1}
+    whole = set(theirs)
     crossed = sum(
-        bool(a & telling) and not a & b & telling for a, b in zip(own, theirs, strict=True)
+        a != b if a and a in whole else bool(a & telling) and not a & b & telling
+        for a, b in zip(own, theirs, strict=True)
     )
     return crossed > 1 + len(own) // 50
 

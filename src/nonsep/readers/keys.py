@@ -60,6 +60,10 @@ class Keys:
         opposed = (sign != 0) & ((sign.max() - sign.min()).over("key") == 2)
         return votes.select(opposed).to_series().arg_true()
 
+    def is_outcome(self, roll_call: str) -> bool:
+        """Whether no roll call divides, though they have many rows each."""
+        return len(self.values) > 5 * self.count(roll_call) and self.clashes(roll_call).is_empty()
+
 
 def find_keys(
     keys: Keys, member: str | None, roll_call: str | None, party: str | None, notes: Notes
@@ -79,7 +83,9 @@ def find_keys(
     alone = bool(members) and keys.count(members[0]) == 1
     free = [c for c in free if alone or repeats(c)]
     roll_calls = [roll_call] if roll_call else words.all_of(words.ROLL_CALL, free)
-    if members and not roll_calls:
+    # With no name or party to bear it out, a bare id could as well be the roll call's.
+    bare = not (member or party) and list(map(words.plain, members)) == ["id"]
+    if members and not roll_calls and not bare:
         roll_calls = _partners(keys, members[0], [c for c in free if c not in members])
     elif roll_calls and not members:
         members = _partners(keys, roll_calls[0], [c for c in personal if c not in roll_calls])
@@ -126,6 +132,8 @@ def cure_for_clashes(keys: Keys, member: str, roll_call: str) -> str:
     for column in sorted(others, key=keys.count):
         if keys.clashes(member, roll_call, column).is_empty():
             people = keys.count(member, column) / keys.count(member)
+            if not keys.mixed(column, member):
+                return f"If {column} identifies the members, give --id {shlex.quote(column)}."
             if people < min(1.5, keys.count(roll_call, column) / keys.count(roll_call)):
                 both = shlex.quote(f"{member},{column}".replace(PLUS, ","))
                 return f"If {column} tells namesakes apart, give --id {both}."

@@ -47,7 +47,8 @@ def read_legiscan(path: Path, options: Options, notes: Notes) -> Part | None:
             )
     state, session = found[1], found[2].replace("_", " ")
     notes.source = f"{state} {session}"  # The file's own name is very long.
-    if options.codes or options.id or options.roll_call or options.votes or options.exclude:
+    columns = (options.id, options.roll_call, options.session, options.votes, options.exclude)
+    if options.codes or any(columns):
         raise notes.error("LegiScan states its own columns and codes. Give only --chamber.")
     chamber = _chamber(roll_calls["chamber"], options.chamber, notes)
     votes = votes.join(roll_calls.filter(chamber=chamber), "roll_call_id", "semi").unique(

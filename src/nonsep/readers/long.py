@@ -1,5 +1,6 @@
 """Tables with a row per vote cast."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from nonsep.readers.identity import name_column, with_full_names
 from nonsep.readers.keys import Keys, cure_for_clashes, find_keys, finer_than
 from nonsep.readers.options import Notes, Options
 from nonsep.readers.part import (
+    PLUS,
     Part,
     blank_ids,
     blanked,
@@ -25,6 +27,7 @@ from nonsep.readers.part import (
     sessions_of,
 )
 from nonsep.readers.table import Table
+from nonsep.sources.congress import is_president
 
 # The share of rows that may lack a member or a roll call.
 _MOST_BLANK = 0.05
@@ -52,6 +55,11 @@ def read_long(table: Table, vote: int, options: Options) -> list[Part]:
         party = party if keys.mixed(called, party) or keys.count(called) == len(frame) else None
     member, roll_call = find_keys(keys, member, roll_call, party, notes)
     party = party if keys.mixed(member, party) < 0.9 else None
+    if not options.votes and keys.is_outcome(roll_call):
+        raise notes.error(
+            f"{heading} is the same for everyone on each roll call, as an outcome is. Give --votes "
+            "the column of the members' own votes."
+        )
     notes.tell(f"a row per vote cast: {heading} is the vote, and {roll_call} the roll call.")
     if not options.id:
         frame, member = _told_apart(frame, keys, member, notes)
@@ -122,7 +130,18 @@ def _check_repeats(
             f"{row[member]} is listed with conflicting votes on roll call {row[roll_call]} "
             f"({len(clashes):,} rows conflict). {cure_for_clashes(keys, member, roll_call)}"
         )
-    if repeats := len(frame) - keys.count(member, roll_call):
+    distinct = keys.count(member, roll_call)
+    for name in words.all_of((*words.DATE, "year", "chamber"), frame.columns):
+        again = distinct < len(frame) and keys.count(member, roll_call, name) > distinct
+        # Numbers that start afresh need not conflict, if other members vote under them.
+        reused = keys.mixed(roll_call, name) > 0.25 and 5 * keys.count(roll_call, name) < len(frame)
+        if (again or reused) and not is_president(frame[name]).any():
+            both = shlex.quote(f"{name},{roll_call}".replace(PLUS, ","))
+            raise notes.error(
+                f"one {roll_call} goes with more than one {name}. If those are different roll "
+                f"calls, give --roll-call {both}. If not, give --exclude {shlex.quote(name)}."
+            )
+    if repeats := len(frame) - distinct:
         notes.warn(f"votes listed twice count once ({repeats:,} of them).")
 
 

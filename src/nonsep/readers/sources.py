@@ -68,9 +68,10 @@ def _opened(source: Source, options: Options, notes: Notes) -> Reading:
     grids = grids_of(source, options.encoding, notes)
     widths = Counter(grid.cells.shape[1] for grid in grids.values())
     if options.sheet is None and len(grids) > 2 and max(widths.values()) > len(grids) / 2:
+        short = {PurePath(name).name: grid for name, grid in grids.items()}
         tables = [
-            _table(grid, options, replace(notes, source=PurePath(name).name, lines=[]))
-            for name, grid in grids.items()
+            _table(grid, options, replace(notes, source=name, lines=[]))
+            for name, grid in (short if len(short) == len(grids) else grids).items()
             if "readme" not in name.lower()
         ]
         if _are_roll_calls(tables, options):
@@ -149,5 +150,8 @@ def _details(reading: Reading, source: Source, options: Options) -> Table:
     same_file = path is not None and path == reading.path
     grids = reading.others if same_file else grids_of(source, options.encoding, notes)
     if len(grids) != 1:
-        raise notes.error("--members and --roll-calls each need one table besides the votes.")
+        raise notes.error(
+            "--members and --roll-calls each need one table besides the votes. Save each as a file "
+            "of its own."
+        )
     return find_table(next(iter(grids.values())), True, notes)

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from nonsep.messages import some
-from nonsep.readers.grid import Cells, Grid, Mask
+from nonsep.readers.grid import NO_VALUE, Cells, Grid, Mask
 from nonsep.readers.options import Notes
 from nonsep.readers.words import fold
 
@@ -21,6 +21,7 @@ class Table:
     """The `cells` of a `grid`'s body, with each one's row in the source, counted from 1.
 
     A column without a heading has an empty one. The first `above` rows stood above the header.
+    The `spent` columns have been replaced, and stay only so that the others keep their numbers.
     """
 
     grid: Grid
@@ -29,20 +30,25 @@ class Table:
     headings: Sequence[str]
     notes: Notes
     above: int = 0
+    spent: tuple[int, ...] = ()
 
     @cached_property
     def names(self) -> list[str]:
-        return distinct(heading or f"column_{n}" for n, heading in enumerate(self.headings, 1))
+        # polars would take * or ^...$ for a pattern.
+        headings = (re.sub(r"^(\*|\^.*\$)$", "", heading) for heading in self.headings)
+        return distinct(heading or f"column_{n}" for n, heading in enumerate(headings, 1))
 
     @cached_property
     def used(self) -> list[int]:
         """All columns but the empty ones that stray delimiters and spacing leave."""
         kept = np.asarray(self.cells.any(axis=0)) | (self.grid.headings is not None)
-        return [n for n, heading in enumerate(self.headings) if heading or kept[n]]
+        used = (n for n, heading in enumerate(self.headings) if heading or kept[n])
+        return [n for n in used if n not in self.spent]
 
     def kinds(self, column: int) -> int:
         """How many different values a column has."""
-        return int(self.grid.vocabulary.filled[np.unique(self.cells[:, column])].sum())
+        folded = self.grid.vocabulary.folded
+        return len({folded[n] for n in np.unique(self.cells[:, column])}.difference(NO_VALUE))
 
     def keep(self, rows: Mask) -> Table:
         above = int(rows[: self.above].sum())

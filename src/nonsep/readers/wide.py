@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import polars as pl
 
+from nonsep.errors import NonsepError
 from nonsep.messages import some
 from nonsep.readers import roles, words
 from nonsep.readers.codes import decode
@@ -16,6 +18,8 @@ from nonsep.readers.part import Part, columns_for, divided, keyed
 from nonsep.readers.table import Table, distinct
 
 _LIKE_A_NAME = re.compile(r"[^\W\d_a-z][^\d_]+")
+# No scheme has so many codes, and a long table seldom has so many columns that could be votes.
+_MOST_TEXTS, _LEAST_WIDTH = 50, 10
 # A bare "id" could be either's.
 _OF_MEMBERS = list({*words.ID, *words.NAME, *words.LAST_NAME, *words.PARTY} - {"id"})
 _OF_ROLL_CALLS = [*words.ROLL_CALL, *words.SUBJECT, *words.DATE]
@@ -32,6 +36,8 @@ def read_wide(table: Table, options: Options) -> list[Part]:
     names = [table.names[n] for n in columns]
     side = table.frame(sorted(set(table.used) - set(columns)))
     unsaid = options.members_in_columns is None and not (options.id or options.name)
+    if options.members_in_columns is None and not options.votes:
+        _check_not_long(table, side, len(columns), options)
     if unsaid and (reason := _like_roll_calls(table, side.drop(excluded, strict=False), columns)):
         raise notes.error(
             f"the rows look like roll calls, since {reason}. If so, give --members-in-columns. If "
@@ -43,9 +49,10 @@ def read_wide(table: Table, options: Options) -> list[Part]:
         kind = "members" if turned else "roll calls"
         notes.warn(f"rows taken as details of the {kind}, not votes: {some(described.values())}.")
     voting = ~np.isin(np.arange(len(table.cells)), list(described))
-    ballots, meanings = decode(
-        table, table.cells[np.ix_(voting, np.array(columns))], names, options
-    )
+    cells = table.cells[np.ix_(voting, np.array(columns))]
+    if not options.votes and len(np.unique(cells[:2_000])) > _MOST_TEXTS:
+        raise _no_block(table)
+    ballots, meanings = decode(table, cells, names, options)
     notes.tell(
         f"a column per {'member' if turned else 'roll call'}: {names[0]} to {names[-1]} "
         f"({len(names):,})."
@@ -80,10 +87,7 @@ def _vote_columns(table: Table, options: Options, codes: Mask, barred: set[int])
         columns = roles.vote_columns(table, codes, barred, bool(options.members_in_columns))
     columns = sorted(set(columns).intersection(table.used) - barred)
     if len(columns) < 2:
-        raise table.notes.error(
-            f"found no block of votes among the columns {some(table.names)}. Name it with --votes "
-            "FIRST:LAST, or if each row is one vote cast, give --id, --roll-call and --votes."
-        )
+        raise _no_block(table)
     headings = [words.fold(table.headings[n]) for n in columns]
     if options.header is None and table.grid.headings is None and any(headings):
         vocabulary = table.grid.vocabulary
@@ -95,6 +99,27 @@ def _vote_columns(table: Table, options: Options, codes: Mask, barred: set[int])
     return columns
 
 
+def _no_block(table: Table) -> NonsepError:
+    return table.notes.error(
+        f"found no block of votes among the columns {some(table.names)}. Name it with --votes "
+        "FIRST:LAST, or if each row is one vote cast, give --id, --roll-call and --votes."
+    )
+
+
+def _check_not_long(table: Table, side: pl.DataFrame, width: int, options: Options) -> None:
+    """Refuse a few flags or ticks beside two columns that cross, as members and roll calls do."""
+    if width >= _LEAST_WIDTH or options.session or words.first_of(words.SESSION, side.columns):
+        return
+    counts = {each.name: each.n_unique() for each in side[:, :15]}
+    for pair in combinations([name for name in counts if 5 <= counts[name] <= len(side) / 5], 2):
+        if counts[pair[0]] * counts[pair[1]] < 2 * len(side) == 2 * side.n_unique(pair):
+            raise table.notes.error(
+                f"there is a row for each {pair[0]} and {pair[1]}. If each is one vote cast, give "
+                "--id, --roll-call and --votes, or for columns of ticks, give their headings as "
+                "--yea and --nay. If each row is a member, give --members-in-rows."
+            )
+
+
 def _like_roll_calls(table: Table, side: pl.DataFrame, columns: list[int]) -> str | None:
     """What suggests that the rows are not members, if anything does."""
     names = [table.headings[n] for n in columns if _LIKE_A_NAME.fullmatch(table.headings[n])]
@@ -102,14 +127,19 @@ def _like_roll_calls(table: Table, side: pl.DataFrame, columns: list[int]) -> st
     labels = (text for each in side.head(30) for text in each.drop_nulls())
     if named and (row := words.first_of(words.PARTY, labels)):
         return f"{row} is a row"
-    if words.first_of(_OF_MEMBERS, side.columns) or table.grid.first_vote is not None:
+    if table.grid.first_vote is not None or words.first_of(words.PARTY, side.columns):
         return None
-    if heading := words.first_of(_OF_ROLL_CALLS, side.columns):
+    if named and (heading := words.first_of(words.DATE, side.columns)):
+        return f"there is a column {heading}, and the headings look like names"
+    headed = words.first_of(_OF_MEMBERS, side.columns)
+    if not headed and (heading := words.first_of(_OF_ROLL_CALLS, side.columns)):
         return f"there is a column {heading}, and none of names"
     people = like_names(side, side.columns)
-    if named and not (people and _LIKE_A_NAME.fullmatch(side[people].drop_nulls()[0])):
+    # A "name" may be a bill's, such as HB 12.
+    unlike = people and 2 * side[people].str.contains(r"\d|^\p{Ll}").sum() > len(side)
+    if named and (unlike if people else not headed) and headed in (None, people):
         return f"the headings look like names ({some(names, 3)})"
-    if len(table.cells) > 10 * len(columns):
+    if named or (not headed and len(table.cells) > 10 * len(columns)):
         table.notes.warn("if the columns are members, not roll calls, give --members-in-columns.")
     return None
 

@@ -15,7 +15,7 @@ ID = (
 PERSON = "personid bioguideid bioguide".split()
 NAME = (
     "name fullname membername bioname mepname legislatorname votername member legislator senator "
-    "representative deputy mp mep councillor justice judge voter nombre nom nome candidato"
+    "representative deputy mp mep councillor justice judge voter person nombre nom nome candidato"
 ).split()
 FIRST_NAME = "firstname givenname forename first".split()
 LAST_NAME = "lastname familyname surname last".split()

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any
 from zipfile import ZipFile
@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from nonsep.messages import some
 from nonsep.readers.grid import Grid, check_extent, check_shape, from_columns, from_rows
 from nonsep.readers.options import Notes
 
@@ -21,12 +22,15 @@ _LAST_ROW = re.compile(rb'.* r="[A-Z]+(\d+)"[^>]*(?<!/)>', re.DOTALL)
 
 def from_polars(frame: pl.DataFrame, notes: Notes) -> Grid:
     check_shape(frame.shape, notes)
+    _report_lists([column.name for column in frame if column.dtype.is_nested()], notes)
     flat = [column for column in frame if not column.dtype.is_nested()]
-    return from_columns((column.to_list() for column in flat), (column.name for column in flat))
+    # A series yields its values in batches, so a long text is not copied for every row at once.
+    return from_columns(flat, (column.name for column in flat))
 
 
 def from_pandas(frame: Any, notes: Notes) -> Grid:
     check_shape(frame.shape, notes)
+    frame = without_lists(frame, notes)
     headings = list(frame.columns)
     if headings == list(range(len(headings))):
         headings = [""] * len(headings)
@@ -37,6 +41,18 @@ def from_pandas(frame: Any, notes: Notes) -> Grid:
         columns = (column for part in (index, frame) for column in pandas_columns(part))
         return from_columns(columns, [*levels, *headings])
     return from_columns(pandas_columns(frame), headings)
+
+
+def without_lists(frame: Any, notes: Notes) -> Any:
+    kinds = (set(map(type, c.to_numpy())) if c.dtype == object else () for _, c in frame.items())
+    flat = np.array([all(issubclass(kind, Hashable) for kind in each) for each in kinds], bool)
+    _report_lists(list(frame.columns[~flat]), notes)
+    return frame.loc[:, flat]
+
+
+def _report_lists(names: list[str], notes: Notes) -> None:
+    if names:
+        notes.warn(f"left out, as columns of lists: {some(names)}. Give each item a column.")
 
 
 def pandas_columns(frame: Any) -> Iterator[list[object]]:
@@ -67,6 +83,8 @@ def read_parquet(content: bytes, notes: Notes) -> Grid:
 def read_stata(content: bytes, notes: Notes) -> Grid:
     from pyreadstat import read_dta
 
+    _, shape = read_dta(io.BytesIO(content), metadataonly=True)
+    check_shape((shape.number_rows or 0, shape.number_columns or 0), notes)
     frame, _ = read_dta(io.BytesIO(content), apply_value_formats=True, formats_as_category=False)
     return from_pandas(frame, notes)
 

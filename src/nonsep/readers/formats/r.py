@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from typing import Any
+from zoneinfo import available_timezones
 
 import numpy as np
 import pandas
@@ -16,7 +17,9 @@ from rdata.parser import RObject, RObjectType
 from rdata.parser._xdr import ParserXDR
 
 from nonsep.data.ballots import Ballot
-from nonsep.readers.formats.frames import from_array, from_pandas, pandas_columns
+from nonsep.errors import NonsepError
+from nonsep.readers.formats.frames import from_array, from_pandas, pandas_columns, without_lists
+from nonsep.readers.formats.text import as_utf8
 from nonsep.readers.grid import Grid, check_shape, from_columns, text_of
 from nonsep.readers.options import Notes
 from nonsep.readers.words import fold
@@ -27,6 +30,8 @@ _CODES = {
     "yea": Ballot.YEA,
     "nay": Ballot.NAY,
 }
+# A saved workspace may hold functions and models too.
+_NO_DATA = {RObjectType.CLO, RObjectType.ENV, RObjectType.LANG, RObjectType.BCODE}
 
 
 class _Parser(ParserXDR):
@@ -50,18 +55,50 @@ class _Parser(ParserXDR):
 class _Converter(rdata.conversion.SimpleConverter):
     """Converts each distinct text once, and does not pad them all to the longest."""
 
+    def __init__(self, encoding: str | None, notes: Notes) -> None:
+        super().__init__(_CLASSES, default_encoding="utf-8")
+        self.encoding, self.notes = encoding, notes
+
     def _convert_next(self, data: Any) -> Any:
+        if data.info.type in _NO_DATA:
+            return None
         if data.info.type is not RObjectType.STR:
             return super()._convert_next(data)
-        distinct = {id(each): each for each in data.value}
-        texts = {key: self._convert_next(each) for key, each in distinct.items()}
-        return np.array([texts[id(each)] for each in data.value], object)
+        known = {id(each): each for each in data.value}
+        texts = {key: self._text(each) for key, each in known.items()}
+        values = np.array([texts[id(each)] for each in data.value], object)
+        attributes = rdata.conversion.convert_attrs(data, self._convert_next)
+        if len(attributes.get("dim", ())) != 2:
+            return values
+        # The library gives a matrix of text as a flat array.
+        names = attributes.get("dimnames") or (None, None)
+        rows, columns = names.values() if isinstance(names, dict) else names
+        return pandas.DataFrame(values.reshape(attributes["dim"], order="F"), rows, columns)
+
+    def _text(self, data: Any) -> Any:
+        text = self._convert_next(data)
+        is_raw = isinstance(text, bytes)  # R marked no encoding, and it is not UTF-8.
+        return as_utf8(text, self.encoding, self.notes).decode() if is_raw else text
 
 
 def _data_frame(columns: dict[str, Any], attributes: dict[str, Any]) -> Any:
+    if len(columns) < len(attributes["names"]):
+        raise NonsepError(
+            "Columns of this R table share a name. Mend that in R, with "
+            "names(x) <- make.unique(names(x)), and save it again."
+        )
     names = attributes["row.names"]
-    kept = {name: values for name, values in columns.items() if getattr(values, "ndim", 0) == 1}
-    return pandas.DataFrame(kept, names if names.dtype == object else None, dtype=object)
+    flat = {name: values for name, values in columns.items() if getattr(values, "ndim", 0) == 1}
+    lists: list[list[object]] = [[]] * max(map(len, flat.values()), default=0)
+    flat = dict.fromkeys(columns, lists) | flat  # Lists and matrices are reported later.
+    return pandas.DataFrame(flat, names if names.dtype == object else None, dtype=object)
+
+
+def _times(seconds: Any, attributes: dict[str, Any]) -> Any:
+    """By the clock where they were taken, since midnight there may be another day in UTC."""
+    zone = attributes.get("tzone", [""])[0]
+    zone = zone if zone in available_timezones() else "UTC"
+    return pandas.to_datetime(seconds, unit="s", utc=True).tz_convert(zone).tz_localize(None)
 
 
 def _factor(codes: Any, attributes: dict[str, Any]) -> Any:
@@ -72,16 +109,16 @@ _CLASSES: dict[str | bytes, Any] = {
     "data.frame": _data_frame,
     "factor": _factor,
     "Date": lambda days, _: pandas.to_datetime(days, unit="D"),
-    "POSIXct": lambda seconds, _: pandas.to_datetime(seconds, unit="s"),
+    "POSIXct": _times,
 }
 
 
-def read_r(content: bytes, stem: str, notes: Notes) -> dict[str, Grid]:
+def read_r(content: bytes, stem: str, encoding: str | None, notes: Notes) -> dict[str, Grid]:
     """A grid for each object that could hold votes."""
     with warnings.catch_warnings():
         # The library remarks on every class that it hands back as a plain list.
         warnings.simplefilter("ignore")
-        objects = dict(_objects(_parsed(content), stem))
+        objects = dict(_objects(_parsed(content), stem, _Converter(encoding, notes)))
     grids = {}
     for name, value in objects.items():
         if _is_rollcall(value):
@@ -102,19 +139,15 @@ def _parsed(content: bytes) -> RObject:
     )
 
 
-def _objects(node: Any, name: str) -> Iterator[tuple[str, Any]]:
+def _objects(node: Any, name: str, converter: _Converter) -> Iterator[tuple[str, Any]]:
     """A file's objects by name. An `.rda` chains them in pairs, and an `.rds` has just one."""
-    converter = _Converter(_CLASSES, default_encoding="utf-8")
     if node.info.type.name == "LIST":
-        yield from _objects(node.value[0], str(converter.convert(node.tag)))
-        yield from _objects(node.value[1], "")
+        yield from _objects(node.value[0], str(converter.convert(node.tag)), converter)
+        yield from _objects(node.value[1], "", converter)
         return
     value = converter.convert(node)
-    attributes = rdata.conversion.convert_attrs(node, converter.convert)
-    if node.info.type.name == "STR" and len(attributes.get("dim", ())) == 2:
-        # The library gives a matrix of text as a flat array.
-        rows, columns = attributes.get("dimnames") or (None, None)
-        value = pandas.DataFrame(value.reshape(attributes["dim"], order="F"), rows, columns)
+    if isinstance(value, list):
+        value = dict(enumerate(value, 1))
     if isinstance(value, dict) and not _is_rollcall(value):
         yield from ((str(key), each) for key, each in value.items())
     else:
@@ -131,10 +164,13 @@ def _frame(table: Any) -> Any:
 
 def _from_rollcall(rollcall: dict[str, Any], notes: Notes) -> Grid:
     votes, members = _frame(rollcall["votes"]), _frame(rollcall.get("legis.data"))
+    members = without_lists(members, notes)
     check_shape(votes.shape, notes)
     columns = chain([votes.index], pandas_columns(members), pandas_columns(votes))
-    grid = from_columns(columns, ["name", *members.columns, *votes.columns])
-    details = _frame(rollcall.get("vote.data"))
+    # pscl makes up names if it is given none.
+    unnamed = "name" in members.columns and votes.index[0] == "Legislator 1"
+    grid = from_columns(columns, ["" if unnamed else "name", *members.columns, *votes.columns])
+    details = without_lists(_frame(rollcall.get("vote.data")), notes)
     texts = {
         str(heading): [text_of(value) or None for value in column]
         for heading, column in zip(details.columns, pandas_columns(details), strict=True)

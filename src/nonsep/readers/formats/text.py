@@ -13,6 +13,7 @@ from typing import Any
 
 from bs4 import UnicodeDammit
 
+from nonsep.messages import some
 from nonsep.readers.formats.frames import from_pandas
 from nonsep.readers.grid import LEAST_DIGITS, Grid, check_shape, from_rows
 from nonsep.readers.options import Notes
@@ -60,7 +61,7 @@ def read_text(content: bytes, ending: str, notes: Notes) -> Grid:
     delimiter = max("\t;|,", key=widths.__getitem__)
     if widths[delimiter] < 2 and (widths[" "] > 4 or " " in "".join(top[:1]).strip()):
         delimiter = " "
-    check_shape((content.count(b"\n"), widths[delimiter]), notes)
+    check_shape((count_lines(content), widths[delimiter]), notes)
     return from_rows(_rows(content, delimiter, notes), notes)
 
 
@@ -95,10 +96,12 @@ def read_json(content: bytes, by_line: bool, notes: Notes) -> dict[str, Grid]:
     grids = {}
     for name, records in found.items() if isinstance(found, dict) else [("", found)]:
         if _is_records(records):
-            frame = pandas.json_normalize([row for each in records for row in _unnested(each)])
+            frame = pandas.json_normalize(
+                [row for each in records for row in _unnested(each, notes)]
+            )
             grids[name] = from_pandas(frame, notes)
     if not grids:
-        raise notes.error('this JSON holds no list of records, such as [{"name": "Ada", ...}].')
+        notes.warn('this JSON holds no list of records, such as [{"name": "Ada", ...}].')
     return grids
 
 
@@ -106,14 +109,23 @@ def _is_records(value: object) -> bool:
     return bool(value) and isinstance(value, list) and all(isinstance(v, dict) for v in value)
 
 
-def _unnested(record: dict[str, Any]) -> list[dict[str, Any]]:
+def _unnested(record: dict[str, Any], notes: Notes) -> list[dict[str, Any]]:
     """A record for each of a roll call's votes, if it holds a list of them."""
     lists = [key for key, value in record.items() if _is_records(value)]
     if not lists:
         return [record]
     inner = record.pop(max(lists, key=lambda key: len(record[key])))
+    if any(record[key][0].keys() == inner[0].keys() for key in lists if key in record):
+        raise notes.error(
+            f"a record has several lists ({some(lists)}). Save the votes as one, in which each "
+            'item has its vote, such as {"name": "Ada", "vote": "yea"}.'
+        )
     outer = {f"record_{key}" if key in inner[0] else key: value for key, value in record.items()}
     return [outer | each for each in inner]
+
+
+def count_lines(content: bytes) -> int:
+    return content.count(b"\n") or content.count(b"\r")
 
 
 def _lines(content: bytes) -> Iterator[str]:
