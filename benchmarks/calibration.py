@@ -1,6 +1,6 @@
 """Simulation-based calibration of the native sampler, and of a copy with one Jacobian wrong.
 
-python benchmarks/calibration.py [--replicates N] [--dynamic | --umbrella]
+python benchmarks/calibration.py [--replicates N] [--dynamic | --umbrella | --unfolding]
 """
 
 import argparse
@@ -15,12 +15,14 @@ from pathlib import Path
 from joblib import Parallel, delayed
 
 import nonsep
+from nonsep.models.unfolding.sampler import UnfoldingSampler
 from nonsep.studies.calibration import (
     NARROW,
     least_p_value,
     ranks,
     small_dynamics,
     small_specification,
+    small_unfolding,
 )
 
 # Members, roll calls, dimensions, separable, residual, priors, and the least gap between draws.
@@ -68,6 +70,12 @@ def run_dynamic(case, replicates):
     print(f"{case}: {name}, p = {p:.2g}", flush=True)
 
 
+def run_unfolding(members, roll_calls, replicates):
+    one = partial(ranks, small_unfolding(members), roll_calls, [8, 32], engine=UnfoldingSampler)
+    name, p = least_p_value(Parallel(-1)(delayed(one)(seed) for seed in range(replicates)))
+    print(f"{members} × {roll_calls}: {name}, p = {p:.2g}", flush=True)
+
+
 def run_broken(case, replicates):
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copytree(
@@ -89,10 +97,14 @@ if __name__ == "__main__":
     parser.add_argument("--case", type=int, help="run only this row, counted from 0")
     parser.add_argument("--dynamic", action="store_true", help="the dynamic model instead")
     parser.add_argument("--umbrella", action="store_true", help="some rows under an umbrella")
+    parser.add_argument("--unfolding", action="store_true", help="the unfolding model instead")
     arguments = parser.parse_args()
     if arguments.dynamic:
         for case in DYNAMIC_CASES:
             run_dynamic(case, arguments.replicates)
+    elif arguments.unfolding:
+        for size in ((12, 20), (30, 40)):
+            run_unfolding(*size, arguments.replicates)
     elif arguments.umbrella:
         for row in (1, 3, 4):
             run(CASES[row], arguments.replicates, tilted=True)

@@ -47,9 +47,8 @@ def beside_the_sampler(congress):
             *(f"{np.corrcoef(*p)[0, 1]:.4f}" for p in pairs),
         )
     task = Task(tuple(prepare(point.panel, settings)), settings, 1000)
-    b = point_estimate(
-        point.panel[congress].votes, NONSEPARABLE.specification(task), 1000, None, 1
-    ).items[:, :-1]
+    mode = NONSEPARABLE.mode(point.panel[congress].votes, 2, task.cap)[0]
+    b = point_estimate(mode, NONSEPARABLE.specification(task), None, 1).items[:, :-1]
     weights = sampled.posterior(congress)["posterior/A"].mean(["chain", "draw"]).values
     print(
         "  A at the mode, and sampled:",

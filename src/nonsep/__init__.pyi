@@ -22,6 +22,7 @@ from .runs.fitting import ConvergenceError as ConvergenceError
 from .runs.fitting import fit as fit
 from .runs.run import Run as Run
 from .runs.run import open_run as open_run
+from .runs.spectrum import spectrum as spectrum
 from .runs.updating import Update as Update
 from .runs.updating import update as update
 from .sources.datasets import datasets as datasets

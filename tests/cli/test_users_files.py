@@ -24,6 +24,7 @@ WRITERS = {
     "sensitivity": ("own", "sensitivity {out} --high region=South"),
     "score": (None, "score {run} {votes} --out {out}/scores.csv"),
     "dimensions": (None, "dimensions {votes} --most 1 --out {out}"),
+    "spectrum": ("own", "spectrum {out}"),
     "loo": ("own", "loo {out}"),
     "simulate": (None, "simulate --members 10 --roll-calls 10 --out {out}/votes.csv"),
     "montecarlo": (None, "montecarlo --replicates 1 --members 30 --roll-calls 60 --out {out}"),
@@ -72,7 +73,7 @@ def test_a_command_leaves_files_with_its_names_intact(
     if start == "published":
         nonsep.fit(nonsep.load("senate", 60), dims=1, out=before)
     elif start == "own":
-        shutil.copytree(own["run"], before, ignore=shutil.ignore_patterns("loo.*"))
+        shutil.copytree(own["run"], before, ignore=shutil.ignore_patterns("loo.*", "spectrum.*"))
     else:
         before.mkdir()
     if name == "update":

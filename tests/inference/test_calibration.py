@@ -5,12 +5,14 @@ from dataclasses import replace
 import pytest
 
 from nonsep.inference.specification import Priors
+from nonsep.models.unfolding.sampler import UnfoldingSampler
 from nonsep.studies.calibration import (
     NARROW,
     least_p_value,
     ranks,
     small_dynamics,
     small_specification,
+    small_unfolding,
 )
 
 pytestmark = pytest.mark.slow
@@ -57,6 +59,13 @@ def test_a_wrong_prior_is_caught():
 def test_the_dynamic_model(dims, options):
     model = small_dynamics(dims, **options)
     name, p = least_p_value([ranks(model, 30, GAPS, seed) for seed in range(REPLICATES)])
+    assert p > SIGNIFICANCE, name
+
+
+def test_the_unfolding_model():
+    model = small_unfolding(16)
+    found = [ranks(model, 20, GAPS, n, engine=UnfoldingSampler) for n in range(REPLICATES)]
+    name, p = least_p_value(found)
     assert p > SIGNIFICANCE, name
 
 

@@ -33,7 +33,8 @@ def toy(monkeypatch):
     [*((name, "native") for name in (*REGISTRY, "logit")), ("separable", "map"), ("logit", "map")],
 )
 def test_from_fit_to_report(name, engine, legislature, tmp_path):
-    panel, model = legislature(labels=(1, 2)), find(name)
+    model = find(name)
+    panel = legislature(*[[[2]]] * (model.dims == 1), labels=(1, 2))
     panel = replace(panel, sessions=tuple(each.only(slice(30), slice(80)) for each in panel))
     fitted = nonsep.fit(panel, model=name, engine=engine, out=tmp_path / "first")
     run = nonsep.open_run(fitted.save(tmp_path / "run").path)

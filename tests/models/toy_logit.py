@@ -1,18 +1,15 @@
 """A whole model in one file: the one-session model, with logistic errors."""
 
-from typing import NamedTuple
-
 from scipy.special import log_expit
 
+from nonsep.likelihoods.interface import Likelihood
 from nonsep.models.item_response import ItemResponse
 from nonsep.numerics.compiled import method
 from nonsep.numerics.elementary import decay, exp, log1p
 from nonsep.numerics.lanes import doubles, if_negative, maximum
 
 
-class Logit(NamedTuple):
-    blank: bool = False  # Numba cannot call the methods of an empty record.
-
+class Logit(Likelihood):
     @method
     def log_cdf(self, margin):
         against = doubles(maximum(0 - margin, 0))

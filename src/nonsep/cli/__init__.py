@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import nonsep
-from nonsep.cli import assessing, data, fitting, publishing, simulating
+from nonsep.cli import asking, assessing, data, fitting, publishing, simulating
 from nonsep.errors import NonsepError
 from nonsep.messages import log
 
@@ -28,6 +28,7 @@ for command in (
     fitting.fit,
     fitting.update,
     fitting.summary,
+    asking.spectrum,
     publishing.report,
     publishing.export,
     assessing.compare,

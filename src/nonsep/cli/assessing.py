@@ -44,12 +44,15 @@ def accuracy(
 
 
 def _show(run: nonsep.Run, comparison: nonsep.Comparison) -> None:
-    from nonsep.peers.comparison import ALIGNMENTS, agreement, fit_beside
+    from nonsep.peers.comparison import ALIGNMENTS, WITHIN_PARTIES, agreement, fit_beside
 
     if comparison.table.is_empty():
         return
-    show(agreement(comparison.table))
+    show(run.with_names(agreement(comparison.table)))
     typer.echo(f"\n{ALIGNMENTS}\n")
+    if comparison.parties.height:
+        show(run.with_names(comparison.parties))
+        typer.echo(f"\n{WITHIN_PARTIES}\n")
     show(fit_beside(run, comparison.table))
     typer.echo(f"\nThe whole table is in {run.path / 'comparison.parquet'}")
 
@@ -82,7 +85,7 @@ def sensitivity(
     from nonsep.studies.sensitivity import largest_changes
 
     table = nonsep.sensitivity(
-        nonsep.open_run(run),
+        opened := nonsep.open_run(run),
         low=low or (),
         high=high or (),
         jobs=jobs,
@@ -90,7 +93,7 @@ def sensitivity(
         max_iterations=max_iterations,
     )
     typer.echo(f"The {table['model'][0]} model:\n")
-    show(largest_changes(table), decimals=2)
+    show(opened.with_names(largest_changes(table)), decimals=2)
     typer.echo(
         "\nEach row is the session in which that variant moved that entry of A most. in_sds is the "
         "change\nin posterior standard deviations; chance alone gives about 0.1."
@@ -169,6 +172,6 @@ def score(
     if out and out.exists() and out.samefile(file.expanduser()):
         raise nonsep.NonsepError(f"--out would overwrite the votes in {file}. Name another file.")
     table = nonsep.score(opened, votes, session=session, model=model, jobs=jobs)
-    show(table.drop("member_id"), decimals=2)
+    show(opened.with_names(table).drop("member_id"), decimals=2)
     if out:
         write_files({out: as_csv(table)})

@@ -103,6 +103,7 @@ def fit(
     omega: Annotated[float | None, option("SIZE", "Fix the dynamic model's step size.")] = None,
     trend: Annotated[int | None, option("DEGREE", "Of DW-NOMINATE's careers, 0 to 3 (0).")] = None,
     bootstrap: Annotated[int | None, option("N", "Fits for NOMINATE's errors (0).")] = None,
+    spectrum: Annotated[bool, typer.Option(help="Work out who is left of whom.")] = True,
     max_iterations: MaxIterations = None,
     seed: Seed = 1,
     jobs: Jobs = None,
@@ -111,12 +112,14 @@ def fit(
     reading: dict[str, Any],
 ) -> None:
     """Fit sessions until they converge, fetching what is missing. Run it again to resume."""
+    from nonsep.runs.requirements import own_dims
+
     settings = given({name: context.params[name] for name in _SETTINGS.split()})
     settings |= {"covariates": covariate, "priors": _scales(prior or [])}
+    settings |= given({"dims": own_dims(model) if dims is None else dims})
     panel = panel_from(source or [], congress, term, delegates, reading)
-    _fit_and_show(
-        panel, out, settings, model=model, jobs=jobs, cluster=cluster, max_iterations=max_iterations
-    )
+    work = {"jobs": jobs, "cluster": cluster, "max_iterations": max_iterations}
+    _fit_and_show(panel, out, settings, model=model, spectrum=spectrum, **work)
 
 
 def update(
@@ -138,12 +141,13 @@ def update(
             f"{moved} members moved by more than their earlier posterior standard deviation."
         )
     typer.echo(f"The largest moves, in the {moves['model'][0]} model:\n")
-    show(moves.drop("model", "member_id").drop_nulls("change").head(_MOST_MOVES), decimals=2)
+    largest = done.run.with_names(moves.drop_nulls("change").head(_MOST_MOVES))
+    show(largest.drop("model", "member_id"), decimals=2)
     if len(new := moves.filter(moves["before"].is_null())["name"].unique(maintain_order=True)):
         typer.echo(f"\nNewly placed: {'; '.join(new)}")
     typer.echo(f"\nThe earlier estimates are in {done.earlier.path}")
 
 
 def summary(run: RunFolder) -> None:
-    """Show a run's non-separability, saliences and convergence."""
+    """Show a run's non-separability, saliences, convergence and spectrum."""
     _show(nonsep.open_run(run))

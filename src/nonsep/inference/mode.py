@@ -26,14 +26,17 @@ _LEAST_PACE = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Mode:
-    """Whitened (D, N) `positions` and (D + 1, J) `items`, and how well they fit."""
+    """Whitened (D, N) `positions` and (D + 1, J) `items`, and how well they fit.
+
+    A likelihood with a second linear predictor has its rows in the `items` too.
+    """
 
     positions: Floats
     items: Floats
     log_likelihood: float
 
 
-def _leading_vectors(votes: Votes, count: int) -> Floats:
+def leading_vectors(votes: Votes, count: int) -> Floats:
     """(count, N): the members' leading singular vectors, by subspace iteration."""
     cast = votes != 0
     centred = cast * (votes.sum(axis=0) / np.maximum(cast.sum(axis=0), 1)).astype(np.float32)
@@ -106,7 +109,7 @@ def find_mode(
     The last dimension has rivals, so a few eigenvectors are tried in its place. They also
     compete with any `guess` at the (N, D) positions, since new votes can favour another mode.
     """
-    vectors = _leading_vectors(votes, dims + _SPARE_VECTORS)
+    vectors = leading_vectors(votes, dims + _SPARE_VECTORS)
     vectors -= vectors.mean(axis=1, keepdims=True)
     vectors /= vectors.std(axis=1, keepdims=True) + 1e-12
     climb, blank = partial(_climb, likelihood, sliced(votes)), np.zeros((dims + 1, votes.shape[1]))

@@ -36,6 +36,17 @@ def _signs(positions: Floats) -> Floats:
     return (signs if signs.mean() >= 0 else -signs).reshape(positions.shape[:2])
 
 
+def main_axis(positions: Floats, weights: Floats) -> Floats:
+    """(chain, draw, N): the first left singular vector of each draw's centred θA, standardised.
+
+    No choice of poles changes it. It points as the first dimension does.
+    """
+    weighted = (positions - positions.mean(axis=2, keepdims=True)) @ weights
+    places = (weighted @ np.linalg.eigh(weighted.mT @ weighted).eigenvectors[..., -1:])[..., 0]
+    places *= _signs(places)[..., None] / places.std(axis=2, ddof=1, keepdims=True)
+    return np.asarray(places if (places * positions[..., 0]).sum() >= 0 else -places)
+
+
 def _principal_map(positions: Floats, covariance: Floats, guide: Floats | None) -> Floats:
     """For each draw, the map that whitens it, aligns it, and turns it to the axes of mean Σ."""
     members = positions.shape[-2]

@@ -4,49 +4,50 @@ The votes leave the frame open, and a joint mode would choose it badly. So it al
 no cost in votes, and the mode is laid over the mean.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from nonsep.arrays import Floats, Votes
-from nonsep.inference.mode import find_mode, polished
+from nonsep.arrays import Floats
+from nonsep.inference.mode import Mode
 from nonsep.inference.orientation import Oriented, orient
 from nonsep.inference.sampler.chain import reframe
 from nonsep.inference.sampler.state import target_of
 from nonsep.inference.sampler.warmup import find_frame, first_tuning
 from nonsep.inference.specification import Draws, Specification
+from nonsep.likelihoods.probit import PROBIT
 
 _WARM_UP, _FRAMES = 20, 60
 
 
 @dataclass(frozen=True, eq=False)
 class PointEstimate:
-    """On the reported scale: (N, D) `positions`, and (J, D + 1) `items`, which are b and then α."""
+    """On the reported scale: (N, D) `positions`, and (J, K) `items`, which start with b and α."""
 
     positions: Floats
     items: Floats
     frames: Oriented
-    steps: int
-    converged: bool
 
 
 def point_estimate(
-    votes: Votes, spec: Specification, cap: int, guide: Floats | None, seed: np.random.SeedSequence
+    mode: Mode, spec: Specification, guide: Floats | None, seed: np.random.SeedSequence
 ) -> PointEstimate:
-    """Give up after `cap` Newton steps. `guide` is as for `orient`."""
-    start = find_mode(votes, spec.dims, None, spec.likelihood)
-    mode, steps, converged = polished(votes, start, cap, spec.likelihood)
-    rng, target, tuning = np.random.default_rng(seed), target_of([votes], spec), first_tuning(spec)
-    state, drawn = find_frame(rng, target, spec, mode), []
+    """`guide` is as for `orient`."""
+    predictors = np.split(mode.items, len(mode.items) // (spec.dims + 1))
+    # No vote is read, so one compilation serves every likelihood.
+    target = target_of([np.zeros((1, 1), np.int8)], replace(spec, likelihood=PROBIT))
+    rng, tuning = np.random.default_rng(seed), first_tuning(spec)
+    state, drawn = find_frame(rng, target, spec, replace(mode, items=predictors[0])), []
     for turn in range(-_WARM_UP, _FRAMES):
         reframe(rng, target, state, tuning, 0.2 * (turn < 0))
         parts: Any = state.positions[:-1].T, state.items.T, state.covariance, state.coefficients
         drawn.append(Draws(*(each.copy()[None, None] for each in parts)))
     frames = orient(Draws.joined(drawn[_WARM_UP:]), spec, guide)
 
-    design = np.column_stack([mode.positions.T, np.ones(len(votes))])
+    design = np.column_stack([mode.positions.T, np.ones(mode.positions.shape[1])])
     affine = np.linalg.lstsq(design, frames.restated.positions().mean(axis=(0, 1)))[0]
     affine /= (design @ affine).std(axis=0, ddof=1)
-    items = np.linalg.lstsq(np.column_stack([affine, np.eye(spec.dims + 1)[-1]]), mode.items)[0]
-    return PointEstimate(design @ affine, items.T, frames, steps, converged)
+    frame = np.column_stack([affine, np.eye(spec.dims + 1)[-1]])
+    items = np.vstack([np.linalg.lstsq(frame, each)[0] for each in predictors])
+    return PointEstimate(design @ affine, items.T, frames)

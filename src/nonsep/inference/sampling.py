@@ -50,13 +50,14 @@ class Sampler[Chain](ABC):
         guess: Floats | None = None,
     ) -> None:
         self.slices, self.spec, self.parallel = slices, spec, parallel
-        model: dict[str, Any] = {"dims": spec.dims, "likelihood": spec.likelihood}
-        if spec.link:
-            careers = Careers(tuple(slices), spec.link.owners)
-            [mode] = parallel(partial(common_mode, **model), [careers])
-        else:
-            [mode] = parallel(partial(find_mode, guess=guess, **model), slices)
-        self.chains = parallel(self.starter(mode), map(np.random.default_rng, seeds))
+        self.chains = parallel(self.starter(self.mode(guess)), map(np.random.default_rng, seeds))
+
+    def mode(self, guess: Floats | None) -> Mode:
+        model: dict[str, Any] = {"dims": self.spec.dims, "likelihood": self.spec.likelihood}
+        if link := self.spec.link:
+            careers = Careers(tuple(self.slices), link.owners)
+            return self.parallel(partial(common_mode, **model), [careers])[0]
+        return self.parallel(partial(find_mode, guess=guess, **model), self.slices)[0]
 
     @abstractmethod
     def starter(self, mode: Mode) -> Callable[[np.random.Generator], Chain]:

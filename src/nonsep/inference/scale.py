@@ -67,6 +67,13 @@ class Restatement:
         shift = (self.centre.astype(b.dtype)[..., None, :] @ b.mT)[..., 0, :]
         return (to_beta.astype(b.dtype) @ b.mT).mT, alpha + shift
 
+    def further(self) -> list[NDArray[Any]]:
+        """The roll calls' other parameters: a second predictor's slopes and its intercept."""
+        if self.draws.second is None:
+            return []
+        second = replace(self, draws=replace(self.draws, items=self.draws.second))
+        return [second.discriminations(), second.items()[1]]
+
     def coefficients(self) -> Floats:
         """(chain, draw, dim, term)."""
         coefficients = self.draws.coefficients.copy()

@@ -6,7 +6,6 @@ from nonsep.arrays import Floats, Votes
 from nonsep.inference.specification import Draws
 from nonsep.likelihoods.interface import Likelihood
 from nonsep.likelihoods.probit import PROBIT
-from nonsep.likelihoods.statistics import linear_predictor
 
 
 def draw_items(rng: np.random.Generator, weights: Floats, roll_calls: int) -> Floats:
@@ -24,7 +23,7 @@ def draw_votes(
     likelihood: Likelihood = PROBIT,
 ) -> Votes:
     """(N, J) votes of members at (N, D) `positions`, each missed with probability `absence`."""
-    predictor = linear_predictor(positions, items)
+    predictor = likelihood.predictors(positions, items)
     votes = np.where(predictor + likelihood.noise(rng, predictor.shape) > 0, 1, -1).astype(np.int8)
     votes[rng.random(votes.shape) < absence] = 0
     return votes

@@ -129,6 +129,7 @@ class Draws:
         coefficients: (..., D, P). Those of terms that are left out mean nothing.
         omega: (..., 1, D), the link's parameters.
         transitions: (..., 1, 2), the mean acceptance and the divergences since the draw before.
+        second: Like `items`, for a likelihood in which roll calls have a second linear predictor.
     """
 
     positions: Singles
@@ -137,6 +138,7 @@ class Draws:
     coefficients: Floats
     omega: Floats | None = None
     transitions: Floats | None = None
+    second: Singles | None = None
 
     @classmethod
     def combine(cls, function: Callable[[list[Any]], NDArray[Any]], parts: list[Self]) -> Self:
@@ -161,9 +163,14 @@ class Draws:
 
     def within(self, seats: slice, roll_calls: slice) -> Self:
         """One slice's part."""
-        return replace(
-            self, positions=self.positions[:, :, seats], items=self.items[:, :, roll_calls]
-        )
+        second = None if self.second is None else self.second[:, :, roll_calls]
+        positions, items = self.positions[:, :, seats], self.items[:, :, roll_calls]
+        return replace(self, positions=positions, items=items, second=second)
+
+    @property
+    def all_items(self) -> Singles:
+        """(..., J, K): each roll call's parameters, as the likelihood takes them."""
+        return self.items if self.second is None else np.concatenate([self.items, self.second], -1)
 
     def __len__(self) -> int:
         return int(self.positions.shape[1])

@@ -15,7 +15,7 @@ import numpy as np
 from nonsep.arrays import Singles
 from nonsep.likelihoods.interface import Likelihood
 from nonsep.likelihoods.slices import Slices, slice_of
-from nonsep.numerics.compiled import kernel
+from nonsep.numerics.compiled import default_method, kernel
 from nonsep.numerics.lanes import WIDTH, aligned_zeros, broadcast, load, store, total
 
 # A part's work must dwarf the cost of handing it to another thread.
@@ -116,3 +116,16 @@ def score(
             a = row % len(items)
             for j in range(items.shape[1]):
                 on_items[a, j] += room[row, j]
+
+
+@default_method
+def gradient(
+    self: Likelihood,
+    slices: Slices,
+    positions: Singles,
+    items: Singles,
+    on_positions: Singles,
+    on_items: Singles,
+    shared: bool,
+) -> None:
+    score(self, slices, positions, items, on_positions, on_items, shared)

@@ -1,20 +1,24 @@
 """What the sampler, the optimiser, LOO, accuracy, scoring and simulation ask of a likelihood."""
 
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nonsep.arrays import Floats
-from nonsep.numerics.lanes import Lanes
+from nonsep.arrays import Floats, Singles
+from nonsep.likelihoods.statistics import linear_predictor, mean_predictor
+from nonsep.numerics.compiled import method
+from nonsep.numerics.lanes import Lanes, load
 
 
-class Likelihood(Protocol):
-    """A vote y of +1 or −1 has the *margin* m = y (b'θ + α), and the probability F(m).
+class Likelihood(NamedTuple):
+    """A vote y of +1 or −1 has the *margin* m = y η, and the probability F(m).
 
-    An implementation is a `NamedTuple` with at least one field. Kernels call its first four
-    methods, which take `Lanes` of margins and are marked with `compiled.method`.
+    A subclass gives F, in the first six methods. Kernels call those that take `Lanes`, which are
+    marked with `compiled.method`. The last three give the predictor η, which by default is b'θ + α.
     """
+
+    blank: bool = False  # Numba cannot call the methods of an empty record.
 
     def log_cdf(self, margin: Lanes) -> Lanes:
         """log F in doubles. The accept step uses it, so it must be right in the far tails too."""
@@ -27,9 +31,29 @@ class Likelihood(Protocol):
 
     def chances(self, margin: Lanes) -> tuple[Lanes, Lanes]:
         """F, and the odds against the vote, in doubles, for LOO."""
+        raise NotImplementedError
 
     def log_probabilities(self, margins: NDArray[Any]) -> NDArray[Any]:
         """log F of an array, which it may overwrite."""
+        raise NotImplementedError
 
     def noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-        """Draws from F. A member votes yea where b'θ + α plus such a draw is above 0."""
+        """Draws from F. A member votes yea where η plus such a draw is above 0."""
+        raise NotImplementedError
+
+    @method
+    def predictor(self, positions: Singles, items: Singles, seat: int, first: int) -> Lanes:
+        """For one seat and the roll calls from `first` on."""
+        dims = len(positions)
+        value = load(items, dims, first)
+        for d in range(dims):
+            value = value + load(items, d, first) * positions[d, seat]
+        return value
+
+    def predictors(self, positions: NDArray[Any], items: NDArray[Any]) -> Floats:
+        """(..., N, J), from (..., N, D) `positions` and (..., J, K) `items`."""
+        return linear_predictor(positions, items)
+
+    def mean_predictors(self, positions: Singles, items: Singles) -> Singles:
+        """(N, J): their posterior mean, from draws of both."""
+        return mean_predictor(positions, items)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import Chebyshev
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import erfcx, log_ndtr
 
 from nonsep.arrays import Floats
+from nonsep.likelihoods.interface import Likelihood
 from nonsep.numerics.compiled import helper, method
 from nonsep.numerics.elementary import coefficients_of, exp, interpolated, log, polynomial
 from nonsep.numerics.lanes import Lanes, doubles, if_negative, least, maximum, minimum
@@ -68,11 +69,7 @@ def _scaled_tail(size: Lanes) -> Lanes:
     return polynomial(_SCALED_TAIL, (size - 4) / (size + 4))
 
 
-class Probit(NamedTuple):
-    """A `Likelihood`."""
-
-    blank: bool = False  # Numba cannot call the methods of an empty record.
-
+class Probit(Likelihood):
     @method
     def log_cdf(self, margin: Lanes) -> Lanes:
         value = doubles(0 - _eighth_power(_LOSS, minimum(_LOSS_HIGH, maximum(_LOSS_LOW, margin))))

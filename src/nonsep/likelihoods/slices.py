@@ -16,8 +16,8 @@ from numba.extending import register_jitable
 from nonsep.arrays import Integers, Singles, Votes
 from nonsep.likelihoods.interface import Likelihood
 from nonsep.numerics.chunks import chunks
-from nonsep.numerics.compiled import helper, kernel
-from nonsep.numerics.lanes import WIDTH, Lanes, aligned_zeros, doubles, load, pad, store, total
+from nonsep.numerics.compiled import default_method, kernel
+from nonsep.numerics.lanes import WIDTH, aligned_zeros, doubles, load, pad, store, total
 
 SEAT, ROLL_CALL, CELL = range(3)
 
@@ -49,15 +49,6 @@ def slice_of(slices: Slices, t: int) -> tuple[Votes, int, int]:
     return cells.reshape((seats, -1)), first[SEAT], first[ROLL_CALL] // WIDTH * WIDTH
 
 
-@helper
-def _predictor(positions: Singles, items: Singles, seat: int, first: int) -> Lanes:
-    dims = len(positions)
-    value = load(items, dims, first)
-    for d in range(dims):
-        value = value + load(items, d, first) * positions[d, seat]
-    return value
-
-
 @kernel
 def log_likelihood(
     likelihood: Likelihood, slices: Slices, positions: Singles, items: Singles
@@ -69,9 +60,14 @@ def log_likelihood(
         for i in range(len(votes)):
             for j in range(0, votes.shape[1], WIDTH):
                 vote = load(votes, i, j)
-                margin = vote * _predictor(positions, items, top + i, left + j)
+                margin = vote * likelihood.predictor(positions, items, top + i, left + j)
                 sums = sums + vote * vote * likelihood.log_cdf(margin)
     return float(total(sums))
+
+
+@default_method
+def log_total(self: Likelihood, slices: Slices, positions: Singles, items: Singles) -> float:
+    return log_likelihood(self, slices, positions, items)
 
 
 @kernel
@@ -83,7 +79,7 @@ def _information(
     for i in range(len(votes)):
         for j in range(0, votes.shape[1], WIDTH):
             vote = load(votes, i, j)
-            margin = vote * _predictor(positions, items, top + i, left + j)
+            margin = vote * likelihood.predictor(positions, items, top + i, left + j)
             store(information, i, j, vote * vote * likelihood.bend(margin))
     return information
 
@@ -103,6 +99,8 @@ def curvature(
 
     Of the two, those that are not among the `sides` are left at 0.
     """
+    if own := getattr(likelihood, "curvature", None):
+        return own(slices, positions, items)  # type: ignore[no-any-return]
     of_members = _squares(np.vstack([positions, np.ones_like(positions[:1])]))
     of_items = _squares(items[:-1])
     on_members = aligned_zeros(len(of_items), positions.shape[1], np.float32)

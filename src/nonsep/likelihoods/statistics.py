@@ -51,10 +51,11 @@ def mean_predictor(positions: NDArray[Any], items: NDArray[Any]) -> Singles:
 def point_log_probabilities(
     likelihood: Likelihood, votes: Votes, positions: Floats, items: Floats
 ) -> Singles:
-    """(N, J): of each vote cast, at (N, D) `positions` and (J, D + 1) `items`."""
+    """(N, J): of each vote cast, at (N, D) `positions` and (J, K) `items`."""
 
     def logs(rows: slice) -> Floats:
-        return likelihood.log_probabilities(votes[rows] * linear_predictor(positions[rows], items))
+        predictors = likelihood.predictors(positions[rows], items)
+        return likelihood.log_probabilities(votes[rows] * predictors)
 
     return by_chunks(votes, logs, np.float32)
 

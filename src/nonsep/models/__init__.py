@@ -13,11 +13,14 @@ REGISTRY = {
     "nonseparable": "nonsep.models.item_response:NONSEPARABLE",
     "separable": "nonsep.models.item_response:SEPARABLE",
     "dynamic": "nonsep.models.item_response:DYNAMIC",
+    "unfolding": "nonsep.models.unfolding:UNFOLDING",
     "wnominate": "nonsep.models.nominate:WNOMINATE",
     "dwnominate": "nonsep.models.nominate:DWNOMINATE",
 }
 # Both are fitted by default. The baseline needs no poles, and LOO measures the others against it.
 DEFAULTS, BASELINE = ("nonseparable", "separable"), "separable"
+# What the spectrum comes from where the line is bent.
+BENT = "unfolding"
 
 
 def find(name: str) -> Model:

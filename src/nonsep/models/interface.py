@@ -23,7 +23,7 @@ Tell = Callable[[str], None]
 # An array, after the names of its axes.
 Variable = tuple[tuple[str, ...], NDArray[Any]]
 # The axes of draws that run over the model's dimensions.
-DIMENSION_AXES = ("dim", "row", "column", "beta_dim", "coefficient_dim")
+DIMENSION_AXES = ("dim", "row", "column", "beta_dim", "second_dim", "coefficient_dim")
 
 
 @dataclass(frozen=True)
@@ -143,6 +143,7 @@ class Model(ABC):
         options: Which it reads, of those that not every model does.
         axes: What its dimensions are called, if the poles do not define them.
         credit: Whom to cite for it.
+        dims: Its number of dimensions, if it can have no other.
     """
 
     name: str
@@ -154,6 +155,7 @@ class Model(ABC):
     options: tuple[str, ...] = ()
     axes: str | None = None
     credit: str = ""
+    dims: int | None = None
 
     @property
     def in_a_sentence(self) -> str:
@@ -174,6 +176,10 @@ class Model(ABC):
     @abstractmethod
     def cutting_planes(self, stored: Stored) -> Floats:
         """(J, D + 1): estimates of b and α. A yea is predicted where b'θ + α > 0."""
+
+    def curves(self, stored: Stored, grid: Floats) -> Floats | None:
+        """(G, J): the chance of a yea along the line, if no cut describes a roll call."""
+        return None
 
     @abstractmethod
     def log_probabilities(self, stored: Stored) -> NDArray[Any]:

@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nonsep.arrays import Floats, Singles
+from nonsep.arrays import Floats, Singles, Votes
 from nonsep.data.careers import careers_of, require_links
 from nonsep.errors import NonsepError
 from nonsep.inference.specification import Specification, specify
-from nonsep.likelihoods.statistics import mean_predictor, point_log_probabilities
+from nonsep.likelihoods.statistics import point_log_probabilities
 from nonsep.messages import listing, log
 from nonsep.models.interface import Fit, Model, Options, Prepared, Stored, Task, Tell
 
 if TYPE_CHECKING:
-    from nonsep.inference.sampling import Parallel
+    from nonsep.inference.mode import Mode
+    from nonsep.inference.sampling import Parallel, Sampler
     from nonsep.likelihoods.interface import Likelihood
 
 # Labels further apart than this, such as dates written as numbers, do not count sessions or years.
@@ -38,12 +39,17 @@ def lack_of_poles(prepared: Sequence[Prepared], unit: str) -> str | None:
 
 @dataclass(frozen=True)
 class ItemResponse(Model):
-    """Of one session. A subclass may have another `likelihood`, or another `specification`."""
+    """Of one session. A subclass may have another `likelihood`, or another `specification`.
+
+    Attributes:
+        further: The names of any parameters that roll calls have after b and α.
+    """
 
     inherits: bool = True
     engines: tuple[str, ...] = ("native", "stan", "map")
     options: tuple[str, ...] = ("engine",)
     separable: bool = False
+    further: tuple[str, ...] = ()
 
     @property
     def likelihood(self) -> Likelihood:
@@ -64,6 +70,25 @@ class ItemResponse(Model):
             priors=options.priors,
             likelihood=self.likelihood,
         )
+
+    def sampler(self, options: Options) -> type[Sampler[Any]]:
+        if options.engine == "stan":
+            from nonsep.inference.stan.engine import StanSampler
+
+            return StanSampler
+        from nonsep.inference.sampler.engine import NativeSampler
+
+        return NativeSampler
+
+    def mode(self, votes: Votes, dims: int, cap: int) -> tuple[Mode, int, bool]:
+        """For point estimates. Also the steps taken, up to `cap`, and whether they were enough."""
+        from nonsep.inference.mode import find_mode, polished
+
+        return polished(votes, find_mode(votes, dims, None, self.likelihood), cap, self.likelihood)
+
+    def kinds(self, positions: NDArray[Any], items: NDArray[Any]) -> dict[str, Floats]:
+        """Each roll call's probability of being of some kinds, from draws or from estimates."""
+        return {}
 
     def check(self, sessions: Sequence[Prepared], options: Options, unit: str) -> None:
         if not self.separable and (lack := lack_of_poles(sessions, unit)):
@@ -87,28 +112,33 @@ class ItemResponse(Model):
         return way(self, task, parallel, tell)
 
     def draws(self, stored: Stored) -> tuple[Singles, Singles]:
-        """θ, as (chain, draw, member, dim), and b with α, as (chain, draw, roll call, dim + 1)."""
+        """θ, as (chain, draw, member, dim), and b, α and any `further` along one last axis."""
         if stored.draws is None:
             raise NonsepError(
                 f"This {self.name} fit is a point estimate, and has no posterior draws."
             )
-        theta, beta, alpha, weights = stored.draws("theta", "beta", "alpha", "A")
-        items = np.empty((*alpha.shape, beta.shape[-1] + 1), np.float32)
-        for chain, own in enumerate(items):
-            own[..., :-1] = beta[chain] @ weights[chain].astype(np.float32)
-            own[..., -1] = alpha[chain]
-        return theta, items
+        theta, beta, weights, *rest = stored.draws("theta", "beta", "A", "alpha", *self.further)
+        columns = (each.reshape(*beta.shape[:3], -1) for each in rest)
+        return theta, np.concatenate([beta @ weights.astype(np.float32), *columns], axis=-1)
+
+    def estimates(self, stored: Stored) -> Floats:
+        """(J, K): the same of a point estimate. Its table repeats b after α."""
+        dims = stored.positions.shape[1]
+        items = np.delete(stored.roll_calls, range(dims + 1, 2 * dims + 1), axis=1)
+        return items[:, : dims + 1 + len(self.further)]
 
     def cutting_planes(self, stored: Stored) -> Floats:
+        width = stored.positions.shape[1] + 1
         if stored.draws is None:
-            return stored.roll_calls[:, : stored.positions.shape[1] + 1]
-        return np.asarray(self.draws(stored)[1].mean(axis=(0, 1), dtype=float))
+            return stored.roll_calls[:, :width]
+        return np.asarray(self.draws(stored)[1][..., :width].mean(axis=(0, 1), dtype=float))
 
     def log_probabilities(self, stored: Stored) -> NDArray[Any]:
         if stored.draws is None:
-            point = stored.positions, self.cutting_planes(stored)
+            point = stored.positions, self.estimates(stored)
             return point_log_probabilities(self.likelihood, stored.votes, *point)
-        return self.likelihood.log_probabilities(stored.votes * mean_predictor(*self.draws(stored)))
+        predictors = self.likelihood.mean_predictors(*self.draws(stored))
+        return self.likelihood.log_probabilities(stored.votes * predictors)
 
     def method(self, options: Options, sessions: int) -> list[str]:
         predictors = ["the poles", *options.covariates]

@@ -11,13 +11,12 @@ import numpy as np
 from nonsep.arrays import Floats
 from nonsep.data.careers import careers_of
 from nonsep.inference.orientation import anchored, voted_on
-from nonsep.inference.point import point_estimate
+from nonsep.inference.point import PointEstimate, point_estimate
 from nonsep.inference.quantities import Quantity, by_dimension, derived
-from nonsep.inference.sampler.engine import NativeSampler
-from nonsep.inference.sampling import CHAINS, Parallel, Sampled, Sampler, one_by_one, sample
+from nonsep.inference.sampling import CHAINS, Parallel, Sampled, one_by_one, sample
 from nonsep.inference.scale import Restatement
 from nonsep.inference.specification import POLE, Specification
-from nonsep.likelihoods.statistics import fit_statistics, mean_predictor, point_log_probabilities
+from nonsep.likelihoods.statistics import fit_statistics, point_log_probabilities
 from nonsep.models.interface import DIMENSION_AXES, Fit, Task, Tell, Variable
 from nonsep.models.item_response import ItemResponse
 from nonsep.numerics.diagnostics import Summary, point_summary, summarise
@@ -26,11 +25,7 @@ from nonsep.numerics.diagnostics import Summary, point_summary, summarise
 def sample_task(
     model: ItemResponse, task: Task, parallel: Parallel = one_by_one, tell: Tell = lambda _: None
 ) -> Sampled:
-    engine: type[Sampler[Any]] = NativeSampler
-    if task.options.engine == "stan":
-        from nonsep.inference.stan.engine import StanSampler  # Only it needs cmdstanpy.
-
-        engine = StanSampler
+    engine = model.sampler(task.options)
     spec, sessions = model.specification(task), [each.session for each in task.sessions]
     seeds = task.options.seeds(sessions[0].label, model.name, CHAINS)
     tell("warming up")
@@ -55,7 +50,14 @@ def _roll_calls[Values](
     ]
 
 
-def _draws(stored: Restatement, spec: Specification) -> dict[str, dict[str, Variable]]:
+def _kinds(model: ItemResponse, positions: Any, items: Any) -> list[Quantity[Summary]]:
+    found = model.kinds(positions, items)
+    return [Quantity(name, (), point_summary(chances)) for name, chances in found.items()]
+
+
+def _draws(
+    stored: Restatement, spec: Specification, further: Sequence[str]
+) -> dict[str, dict[str, Variable]]:
     """Each variable has its own name for the model's dimensions.
 
     With a shared name, ArviZ's summary of several variables puts numbers under the wrong labels:
@@ -71,6 +73,10 @@ def _draws(stored: Restatement, spec: Specification) -> dict[str, dict[str, Vari
             "beta": ((*each, "roll_call", "beta_dim"), beta),
             "alpha": ((*each, "roll_call"), alpha),
             "coefficients": ((*each, "coefficient_dim", "term"), coefficients),
+            **{
+                name: ((*each, "roll_call", "second_dim")[: values.ndim], values)
+                for name, values in zip(further, stored.further(), strict=True)
+            },
         },
         "sample_stats": {
             "acceptance_rate": (each, acceptance),
@@ -109,13 +115,15 @@ def sampled_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell
         restated, stored = (
             replace(each, draws=each.draws.within(*part)) for each in (whole, thinned)
         )
-        weights, draws = _summarised(derived(restated, spec)), _draws(stored, spec)
+        weights, draws = _summarised(derived(restated, spec)), _draws(stored, spec, model.further)
         beta, alpha = (draws["posterior"][name][1] for name in ("beta", "alpha"))
-        predictor = mean_predictor(stored.draws.positions, stored.draws.items)
+        raw = stored.draws.positions, stored.draws.all_items
+        predictor = spec.likelihood.mean_predictors(*raw)
         items = map(summarise, (beta, alpha, stored.discriminations()))
         fit = Fit(
             verdict.positions[part[0]],
-            _roll_calls("beta", next(items), next(items), next(items), spec.dims),
+            _roll_calls("beta", next(items), next(items), next(items), spec.dims)
+            + _kinds(model, *raw),
             fit_statistics(votes, spec.likelihood.log_probabilities(votes * predictor)),
             sampled.iterations,
             verdict.problems,
@@ -133,22 +141,34 @@ def sampled_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell
     return fits
 
 
+def _point(
+    model: ItemResponse, task: Task, spec: Specification, seed: np.random.SeedSequence
+) -> tuple[PointEstimate, int, bool]:
+    mode, steps, converged = model.mode(task.sessions[0].session.votes, spec.dims, task.cap)
+    guide = task.inheritance.positions if task.inheritance else None
+    return point_estimate(mode, spec, guide, seed), steps, converged
+
+
 def point_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell) -> list[Fit]:
     """A joint mode misstates the discriminations, and so A. That is left out, as are intervals."""
     session, spec, before = task.sessions[0].session, model.specification(task), task.inheritance
     tell("climbing")
-    work = partial(
-        point_estimate, session.votes, spec, task.cap, before.positions if before else None
-    )
-    [found] = parallel(work, task.options.seeds(session.label, model.name, 1))
+    seeds = task.options.seeds(session.label, model.name, 1)
+    [(found, steps, converged)] = parallel(partial(_point, model, task, spec), seeds)
     items = point_summary(found.items)
+    further = [
+        Quantity(name, (0,) * name.endswith("discrimination"), items[:, k])
+        for k, name in enumerate(model.further, spec.dims + 1)
+    ]
     logs = point_log_probabilities(spec.likelihood, session.votes, found.positions, found.items)
     fit = Fit(
         point_summary(found.positions),
-        _roll_calls("b", items, items[:, -1], items, spec.dims),
+        _roll_calls("b", items, items[:, spec.dims], items, spec.dims)
+        + further
+        + _kinds(model, found.positions, found.items),
         fit_statistics(session.votes, logs),
-        found.steps,
-        [] if found.converged else ["the estimates were still moving"],
+        steps,
+        [] if converged else ["the estimates were still moving"],
         anchored(found.frames, spec, before.anchored if before else None),
         seen=voted_on(found.frames.restated),
     )

@@ -13,6 +13,7 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Every kernel, and every helper and constant that is compiled into one, is in these packages.
 _PACKAGES = ("numerics", "likelihoods", "inference", "models")
 _methods: set[str] = set()
+_defaults: dict[str, Callable[..., object]] = {}
 
 
 @cache
@@ -81,7 +82,7 @@ def method[Function: Callable[..., object]](function: Function) -> Function:
     from numba import extending, types
 
     def choose(record: Any, *_: Any) -> Any:
-        return getattr(record.instance_class, name)
+        return getattr(record.instance_class, name, _defaults.get(name))
 
     if (name := function.__name__) not in _methods:
         _methods.add(name)
@@ -89,3 +90,9 @@ def method[Function: Callable[..., object]](function: Function) -> Function:
         # On all tuples, so that any record's field of the same name still comes first.
         extending.overload_method(types.BaseTuple, name, **options)(wraps(function)(choose))
     return function
+
+
+def default_method[Function: Callable[..., object]](function: Function) -> Function:
+    """A `method` of every record that has none of that name."""
+    _defaults[function.__name__] = function
+    return method(function)

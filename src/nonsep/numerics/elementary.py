@@ -24,6 +24,7 @@ def interpolated(
 
 _LOG_2 = math.log(2)
 _SINGLE_EXP2, _DOUBLE_EXP2 = interpolated(np.exp2, -1, 0, 6), interpolated(np.exp2, -1, 1, 12)
+_ROUGH_EXP2 = tuple(2.0**45 * c for c in interpolated(np.exp2, -1, 0, 4))
 # The series of 2 atanh(z) / z, in z².
 _ATANH = tuple(2 / (2 * k + 1) for k in range(8, -1, -1))
 
@@ -51,6 +52,12 @@ def decay(t: Lanes) -> Lanes:
     It stops at 2⁻²⁴, so that products of several stay clear of subnormal numbers, which are slow.
     """
     return _exp2(_SINGLE_EXP2, maximum(t * (-1 / _LOG_2), -24))
+
+
+@helper
+def rough_exp(x: Lanes) -> Lanes:
+    """To four figures, for singles. It stays within 2⁻⁴⁵ and 2⁴⁵."""
+    return _exp2(_ROUGH_EXP2, minimum(maximum(x * (1 / _LOG_2) - 45, -90), 0))
 
 
 @helper

@@ -124,8 +124,8 @@ def _leave_out(
     network: Integers,
     levels: Floats,
 ) -> Floats:
-    """(3 N, WIDTH): `pointwise_loo` for every cell. `items` is (draws (D + 1), WIDTH)."""
-    (members, draws, dims), tail = positions.shape, len(levels)
+    """(3 N, WIDTH): `pointwise_loo` for every cell. The draws stand where seats and lanes would."""
+    (members, _, draws), tail = positions.shape, len(levels)
     margins = aligned_zeros(draws, WIDTH, np.float32)
     excess = aligned_zeros(tail, WIDTH, np.float64)
     result = np.zeros((3 * members, WIDTH))
@@ -133,11 +133,9 @@ def _leave_out(
         vote = load(votes, i, 0)
         if least(0 - vote * vote) == 0:
             continue
+        own = positions[i]
         for s in range(draws):
-            predictor = load(items, s * (dims + 1) + dims, 0)
-            for d in range(dims):
-                predictor = predictor + load(items, s * (dims + 1) + d, 0) * positions[i, s, d]
-            store(margins, s, 0, vote * predictor)
+            store(margins, s, 0, vote * likelihood.predictor(own, items, s, s * WIDTH))
         for k in range(len(network)):
             first, second = network[k, 0], network[k, 1]
             a, b = load(margins, first, 0), load(margins, second, 0)
@@ -166,14 +164,14 @@ def greatest_good_k(draws: int) -> float:
 def pointwise_loo(likelihood: Any, votes: Votes, positions: Singles, items: Singles) -> Floats:
     """(3, votes cast): the elpd, log predictive density and Pareto k of up to `WIDTH` roll calls.
 
-    `positions` is (N, draws, D), C-ordered, and `items` is (draws, J, D + 1), with b and then α.
+    `positions` is (N, draws, D), and `items` is (draws, J, D + 1), with b and then α.
     The `likelihood` gives the `chances` of each margin.
     """
     draws, roll_calls, _ = items.shape
     tail = int(min(draws / 5, 3 * math.sqrt(draws)))  # Rounded down, as in ArviZ 1.
     network, levels = _network(draws, tail + 1), -np.log((np.arange(tail) + 0.5) / tail)
     padded = pad(votes, np.int8)
-    layers = _leave_out(
-        likelihood, padded, positions, pad(items.mT.reshape(-1, roll_calls)), network, levels
-    )
+    rows = pad(items.transpose(2, 0, 1).reshape(-1, roll_calls)).reshape(items.shape[2], -1)
+    theta = np.ascontiguousarray(positions.mT)
+    layers = _leave_out(likelihood, padded, theta, rows, network, levels)
     return layers.reshape(3, *padded.shape)[:, padded != 0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -17,13 +17,16 @@ from nonsep.numerics import alignment
 from nonsep.peers import bridge, scalings
 from nonsep.peers.scalings import STATISTICS, TOOLS, Scaling
 from nonsep.peers.tools import PACKAGES
-from nonsep.runs.addenda import append
+from nonsep.runs.addenda import SPECTRUM, append
 from nonsep.runs.progress import tracking
 from nonsep.runs.run import KEYS, Run, labelled
+from nonsep.runs.spectrum import has_spectrum
 from nonsep.runs.workers import workers
 
 _ALIGNMENTS = {"affine": alignment.affine, "rigid": alignment.rigid}
 _MOST_DIFFERENT = 5
+# A large party has at least so many members, and this share of them.
+_LARGE, _LARGE_SHARE = 10, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,8 @@ class Comparison:
     """What `compare` found. The manual's page on the run folder gives the columns.
 
     Attributes:
-        table: A row per session, model, tool, alignment and dimension.
+        table: A row per session, model, tool, alignment and dimension. The spectrum counts as a
+            model.
         members: The same for each member.
         unavailable: The tools that could not be used, each with the reason and the cure.
     """
@@ -39,6 +43,11 @@ class Comparison:
     table: pl.DataFrame
     members: pl.DataFrame
     unavailable: dict[str, str]
+
+    @property
+    def parties(self) -> pl.DataFrame:
+        """Correlations within each large party."""
+        return within_parties(self.members)
 
 
 class ComparisonError(NonsepError):
@@ -88,9 +97,16 @@ def _tables(run: Run) -> tuple[pl.DataFrame, pl.DataFrame]:
     held = {
         key: scalings.held(run, run.panel[key[0]], key[1]) for key in product(run.labels, TOOLS)
     }
-    for (label, model), tool in product(run.fit.select(KEYS).rows(), TOOLS):
+    ours = {(label, model): run.means(label, model) for label, model in run.fit[KEYS].rows()}
+    for (label,), rows in run.spectrum.group_by("session") if has_spectrum(run) else ():
+        ours[label, SPECTRUM] = rows.select("mean").to_numpy()
+    slots = sorted(ours, key=lambda slot: run.labels.index(slot[0]))
+    for (label, model), tool in product(slots, TOOLS):
         if theirs := held[label, tool]:
-            found = pl.concat(_members(run.panel[label], run.means(label, model), theirs))
+            if (model, tool) == (SPECTRUM, "ideal"):  # It has no first dimension of its own.
+                line = alignment.affine(theirs.positions, ours[label, model])
+                theirs = replace(theirs, positions=line)
+            found = pl.concat(_members(run.panel[label], ours[label, model], theirs))
             parts.append(labelled((label, model), found.select(pl.lit(tool).alias("tool"), "*")))
     if not parts:
         return pl.DataFrame(), pl.DataFrame()
@@ -173,6 +189,11 @@ ALIGNMENTS = (
     "turns, mirrors and resizes them. pscl::ideal fixes no axes, so its own correlation across "
     "dimensions is arbitrary."
 )
+WITHIN_PARTIES = (
+    "The gap between parties can make a correlation high though the members of each are out of "
+    "order. These are within each large party, with the tool's own axis and with its affine "
+    "alignment."
+)
 TOOL_NAMES = {"wnominate": "R's wnominate", "ideal": "R's ideal"}
 
 
@@ -187,6 +208,23 @@ def agreement(table: pl.DataFrame) -> pl.DataFrame:
         rigid="correlation_rigid",
         rigid_rank="rank_correlation_rigid",
         differ_most=pl.col("differ_most").list.head(2).list.join("; "),
+    )
+
+
+def within_parties(members: pl.DataFrame) -> pl.DataFrame:
+    """A row per session, model, tool, dimension and large party."""
+    if members.is_empty():
+        return members
+    index = [*KEYS, "tool", "dim"]
+    rows = members.filter(alignment="affine").with_columns(everyone=pl.len().over(index))
+    least = pl.max_horizontal(_LARGE, _LARGE_SHARE * pl.col("everyone"))
+    rows = rows.filter(pl.col("party").is_not_null(), pl.len().over(*index, "party") >= least)
+    return rows.group_by(*index, "party", maintain_order=True).agg(
+        members=pl.len(),
+        correlation=pl.corr("ours", "original"),
+        rank_correlation=pl.corr("ours", "original", method="spearman"),
+        affine=pl.corr("ours", "aligned"),
+        affine_rank=pl.corr("ours", "aligned", method="spearman"),
     )
 
 

@@ -17,6 +17,7 @@ import vl_convert
 
 from nonsep.files import write_files
 from nonsep.models import REGISTRY, find
+from nonsep.runs.addenda import SPECTRUM
 from nonsep.runs.run import Run
 
 FORMATS = ("pdf", "svg", "png")
@@ -153,14 +154,15 @@ def titles(run: Run, model: str | None = None) -> dict[int, str]:
 def dimension_title(run: Run) -> pl.Expr:
     """For rows with a `model` and a `dim`."""
     names = {f"{m.name} {d}": title for m in run.models for d, title in titles(run, m.name).items()}
-    return pl.format("{} {}", "model", "dim").replace_strict(names)
+    return pl.format("{} {}", "model", "dim").replace_strict(names | {f"{SPECTRUM} 1": "Spectrum"})
 
 
 def named(table: pl.DataFrame) -> pl.DataFrame:
     """With models as a reader knows them, and sessions as text."""
     session = [pl.col("session").cast(pl.String)] if "session" in table.columns else []
     return table.with_columns(
-        pl.col("model").replace({name: find(name).title for name in REGISTRY}), *session
+        pl.col("model").replace({n: find(n).title for n in REGISTRY} | {SPECTRUM: "Spectrum"}),
+        *session,
     )
 
 

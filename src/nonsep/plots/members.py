@@ -24,6 +24,7 @@ from nonsep.plots.figure import (
 )
 from nonsep.plots.series import in_panels, over_sessions, session_axis
 from nonsep.questions.parties import moving_model, party_positions
+from nonsep.runs.addenda import SPECTRUM
 from nonsep.runs.run import KEYS, Run
 from nonsep.studies.shifts import least_sessions, shifts
 
@@ -34,11 +35,18 @@ _AGENDA = (
 )
 
 
-def path(run: Run) -> Iterator[Figure]:
+def path(run: Run, spectrum: pl.DataFrame | None) -> Iterator[Figure]:
     if len(run.labels) == 1:
         return
+    points = run.ideal_points
+    if spectrum is not None:
+        index = ["session", "member_id"]
+        people = points.select(*index, "person_id").unique(index)
+        first = spectrum.join(people, index, maintain_order="left")
+        first = first.with_columns(model=pl.lit(SPECTRUM), dim=1)
+        points = pl.concat([first, points], how="diagonal_relaxed")
     # Of a person's two spells in one session, the one listed last is drawn.
-    points = run.ideal_points.unique([*KEYS, "person_id", "dim"], keep="last", maintain_order=True)
+    points = points.unique([*KEYS, "person_id", "dim"], keep="last", maintain_order=True)
     people = points.group_by("person_id").agg(pl.col("name").last(), length=pl.len())
     people = people.sort("name", "person_id").with_row_index("p")
     rows = points.join(people["person_id", "p"], "person_id", maintain_order="left")

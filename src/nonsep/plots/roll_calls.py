@@ -7,6 +7,7 @@ import altair as alt
 import numpy as np
 import polars as pl
 
+from nonsep.arrays import Flags, Votes
 from nonsep.data.columns import description
 from nonsep.data.sessions import Label, Session
 from nonsep.likelihoods.statistics import linear_predictor
@@ -34,7 +35,7 @@ _LETTERS = np.frombuffer(b"n.yN.Y", np.uint8).reshape(2, 3)
 _FAR = 1000
 
 
-def _labels(session: Session) -> pl.Series:
+def labels_of(session: Session) -> pl.Series:
     table = session.roll_calls
     parts = [pl.col(name) for name in ("roll_call_id", "date", "bill") if name in table.columns]
     text = pl.concat_str(*parts, description(table), separator=" · ", ignore_nulls=True)
@@ -44,32 +45,38 @@ def _labels(session: Session) -> pl.Series:
     ).to_series()
 
 
-def _cuts(run: Run, label: Label, model: str) -> pl.DataFrame:
-    """A row per roll call: its line ax + by + c = 0, and a letter for each member's vote."""
-    session, stored = run.panel[label], run.stored(label, model)
-    votes, means, planes = stored.votes, stored.positions, find(model).cutting_planes(stored)
-    right = by_chunks(votes, lambda i: votes[i] * linear_predictor(means[i], planes) > 0, bool)
+def ballots(votes: Votes, right: Flags) -> pl.DataFrame:
+    """A row per roll call, with a letter for each member's vote."""
     letters = by_chunks(votes, lambda i: _LETTERS[right[i].view(np.int8), votes[i] + 1], np.uint8)
     return pl.DataFrame(
         {
-            "label": _labels(session),
-            "a": planes[:, 0],
-            "b": planes[:, 1] * (run.settings.dims > 1),
-            "c": planes[:, -1],
             "votes": [column.tobytes().decode() for column in letters.T],
             "errors": (~right & (votes != 0)).sum(axis=0),
             "minority": np.minimum(*((votes == side).sum(axis=0) for side in (-1, 1))),
         }
-    ).with_columns(session=pl.lit(label), j=pl.int_range(pl.len()))
+    ).with_columns(j=pl.int_range(pl.len()))
 
 
-def _cutting_line(run: Run, cuts: pl.DataFrame, model: str) -> Figure:
-    members = plane(run).filter(model=model)
-    x, y = axes(run, members, model)
+def _cuts(run: Run, label: Label, model: str) -> pl.DataFrame:
+    """`ballots`, with each roll call's line ax + by + c = 0."""
+    stored = run.stored(label, model)
+    votes, means, planes = stored.votes, stored.positions, find(model).cutting_planes(stored)
+    right = by_chunks(votes, lambda i: votes[i] * linear_predictor(means[i], planes) > 0, bool)
+    return ballots(votes, right).with_columns(
+        label=labels_of(run.panel[label]),
+        a=planes[:, 0],
+        b=planes[:, 1] * (run.settings.dims > 1),
+        c=planes[:, -1],
+        session=pl.lit(label),
+    )
+
+
+def vote_marks(picked: Any, members: pl.DataFrame) -> tuple[pl.DataFrame, list[Any]]:
+    """The table `seats`, and layers for the `picked` row of `ballots`: its votes and errors."""
     seats = members.select(
         "name", "party", "x", "y", seat=pl.format("{}:{}", "s", pl.int_range(pl.len()).over("s"))
     )
-    picked = alt.Chart(ROWS).transform_filter(f"{IN_SESSION} && datum.j == roll_call")
+    hover = [alt.Tooltip("name:N", title="Name"), alt.Tooltip("party:N", title="Party"), "Vote:N"]
     votes = (
         picked.transform_calculate(i="sequence(length(datum.votes))")
         .transform_flatten(["i"])
@@ -81,18 +88,26 @@ def _cutting_line(run: Run, cuts: pl.DataFrame, model: str) -> Figure:
         .transform_lookup(
             "seat", alt.LookupData(alt.NamedData("seats"), "seat", seats.columns[:-1])
         )
-        .encode(
-            x,
-            y,
-            tooltip=[
-                alt.Tooltip("name:N", title="Name"),
-                alt.Tooltip("party:N", title="Party"),
-                "Vote:N",
-            ],
-        )
+        .encode(tooltip=hover)
     )
     sides: dict[str, Any] = {"domain": ["Yea", "Nay"]}
     legend = alt.Legend(title=None, orient="right")
+    return seats, [
+        votes.mark_point().encode(
+            alt.Color("Vote:N", legend=legend).scale(range=[BLUE, ORANGE], **sides),
+            alt.Shape("Vote:N", legend=legend).scale(range=["triangle-up", "square"], **sides),
+        ),
+        votes.transform_filter("datum.letter == lower(datum.letter)").mark_point(
+            filled=False, size=170, color=BLACK, strokeWidth=1
+        ),
+    ]
+
+
+def _cutting_line(run: Run, cuts: pl.DataFrame, model: str) -> Figure:
+    members = plane(run).filter(model=model)
+    x, y = axes(run, members, model)
+    picked = alt.Chart(ROWS).transform_filter(f"{IN_SESSION} && datum.j == roll_call")
+    seats, marks = vote_marks(picked, members)
     # From the line's point nearest the origin, far along it each way.
     size = "(datum.a * datum.a + datum.b * datum.b)"
     ends = {
@@ -107,13 +122,7 @@ def _cutting_line(run: Run, cuts: pl.DataFrame, model: str) -> Figure:
     text = picked.mark_text(align="left", x=0, limit=WIDTH)
     chart = alt.layer(
         picked.transform_calculate(**ends).mark_rule(clip=True).encode(x, y, x2="x2:Q", y2="y2:Q"),
-        votes.mark_point().encode(
-            alt.Color("Vote:N", legend=legend).scale(range=[BLUE, ORANGE], **sides),
-            alt.Shape("Vote:N", legend=legend).scale(range=["triangle-up", "square"], **sides),
-        ),
-        votes.transform_filter("datum.letter == lower(datum.letter)").mark_point(
-            filled=False, size=170, color=BLACK, strokeWidth=1
-        ),
+        *(each.encode(x, y) for each in marks),
         text.encode(text="label:N", y=alt.value(-26)),
         text.transform_calculate(
             count="'Errors: ' + datum.errors + ', against a minority of ' + datum.minority"
@@ -160,8 +169,11 @@ def _angles(run: Run, cuts: pl.DataFrame, model: str) -> Figure:
 
 
 def cutting_lines(run: Run) -> Iterator[Figure]:
-    """Under the first of the run's models that has the most sessions."""
-    counts = run.fit.group_by("model", maintain_order=True).len()
+    """Under the first of the run's models that has the most sessions, if cuts describe it."""
+    curved = run.roll_calls.filter(parameter="ends_against_middle")["model"].unique()
+    fits = run.fit.filter(~pl.col("model").is_in(curved.implode()))
+    if (counts := fits.group_by("model", maintain_order=True).len()).is_empty():
+        return
     model = counts["model"][counts["len"].arg_max() or 0]
     labels = run.fit.filter(model=model)["session"]
     cuts = placed(run, pl.concat(_cuts(run, label, model) for label in labels))

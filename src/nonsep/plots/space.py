@@ -76,7 +76,7 @@ def _maps(run: Run, stem: str, models: list[str]) -> Iterator[Figure]:
             alt.Tooltip("name:N", title="Name"),
             alt.Tooltip("party:N", title="Party"),
             *(
-                alt.Tooltip(f"{axis}_text:N", title=f"Dimension {d}")
+                alt.Tooltip(f"{axis}_text:N", title=titles(run, models[0])[d])
                 for axis, d in (("x", 1), ("y", dim))[: run.settings.dims]
             ),
         ]

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from nonsep.peers.comparison import agreement, fit_beside
-from nonsep.plots import members, roll_calls, space, trends
+from nonsep.peers.comparison import WITHIN_PARTIES, agreement, fit_beside, within_parties
+from nonsep.plots import curves, members, roll_calls, space, spectrum, trends
 from nonsep.plots.figure import Figure
+from nonsep.publishing.spectrum import ends
 from nonsep.publishing.table import Table, number, table
 from nonsep.questions.loo import loo
 from nonsep.runs.addenda import addendum
 from nonsep.runs.run import KEYS, Run
+from nonsep.runs.spectrum import has_spectrum
 from nonsep.studies.sensitivity import largest_changes
 
 Part = Figure | Table | str
@@ -19,7 +21,7 @@ Part = Figure | Table | str
 _QUICK_LOO = 2_000_000
 
 
-def _estimates(rows: pl.DataFrame) -> pl.DataFrame:
+def _estimates(run: Run, rows: pl.DataFrame) -> pl.DataFrame:
     """A column per parameter, with its mean and interval."""
     cells = [
         number(row["mean"])
@@ -27,7 +29,8 @@ def _estimates(rows: pl.DataFrame) -> pl.DataFrame:
         + "*" * bool(row.get("weakly_anchored"))
         for row in rows.to_dicts()
     ]
-    return rows.with_columns(cell=pl.Series(cells)).pivot("parameter", index=KEYS, values="cell")
+    rows = run.with_names(rows).with_columns(cell=pl.Series(cells))
+    return rows.pivot("parameter", index=KEYS, values="cell")
 
 
 def _weights(run: Run) -> Iterator[Table]:
@@ -35,7 +38,7 @@ def _weights(run: Run) -> Iterator[Table]:
     weak = " (* weakly anchored)" * rows["weakly_anchored"].any()
     if not rows.is_empty():
         title = f"The weight matrix A: posterior means and 95% intervals{weak}"
-        yield table(run, "weights", title, _estimates(rows))
+        yield table(run, "weights", title, _estimates(run, rows))
 
 
 def _own_weights(run: Run) -> Iterator[Table]:
@@ -45,7 +48,7 @@ def _own_weights(run: Run) -> Iterator[Table]:
             pl.col("model").is_in([m.name for m in run.models if m.axes == axes])
         )
         if not rows.is_empty():
-            yield table(run, axes.lower(), f"{axes}'s weights and beta", _estimates(rows))
+            yield table(run, axes.lower(), f"{axes}'s weights and beta", _estimates(run, rows))
 
 
 def _coefficients(run: Run) -> Iterator[Table]:
@@ -53,7 +56,7 @@ def _coefficients(run: Run) -> Iterator[Table]:
     if not rows.is_empty():
         rows = rows.with_columns(parameter=pl.format("{}[{}]", "parameter", "dim"))
         title = "Coefficients by dimension: posterior means and 95% intervals"
-        yield table(run, "coefficients", title, _estimates(rows))
+        yield table(run, "coefficients", title, _estimates(run, rows))
 
 
 def _gaps(run: Run, rows: pl.DataFrame, command: str) -> Iterator[Part]:
@@ -69,6 +72,10 @@ def _comparison(run: Run) -> Iterator[Part]:
         yield from trends.comparison(run, rows)
         title = "Correlations and rank correlations with other tools, by alignment"
         yield table(run, "agreement", title, agreement(rows))
+        places = addendum(run, "comparison_members")
+        if places is not None and (within := within_parties(places)).height:
+            yield WITHIN_PARTIES
+            yield table(run, "within-parties", "Correlations within parties", within)
         title = "Each tool's own correlation across dimensions, and its fit"
         yield table(run, "tools", title, fit_beside(run, rows))
 
@@ -104,7 +111,11 @@ def _convergence(run: Run) -> Iterator[Table]:
 
 def contents(run: Run) -> dict[str, list[Part]]:
     """The sections, by their titles."""
+    places = run.spectrum if has_spectrum(run) else None
     sections: dict[str, list[Iterable[Part]]] = {
+        "The spectrum": (
+            [] if places is None else [spectrum.spectrum(run, places), [ends(run, places, "; ")]]
+        ),
         "Non-separability and salience": [
             trends.non_separability(run),
             trends.salience(run),
@@ -122,9 +133,9 @@ def contents(run: Run) -> dict[str, list[Part]]:
             space.contours(run),
             _own_weights(run),
         ],
-        "Members": [space.maps(run), members.path(run)],
+        "Members": [space.maps(run), members.path(run, places)],
         "Movement": [members.movement(run)],
-        "Roll calls": [roll_calls.cutting_lines(run)],
+        "Roll calls": [roll_calls.cutting_lines(run), curves.curves(run)],
         "Other tools": [_comparison(run)],
         "Fit": [_fit(run)],
         "Convergence": [_convergence(run)],

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 import polars.selectors as cs
+from numpy.typing import NDArray
 
 from nonsep.arguments import Names, choose, whole_number
 from nonsep.data.sessions import Label
@@ -15,6 +17,7 @@ from nonsep.errors import NonsepError
 from nonsep.files import write_files
 from nonsep.questions.cautions import cautions
 from nonsep.runs.run import KEYS, Run, file_name, labelled
+from nonsep.runs.spectrum import completed, has_spectrum, spectrum_draws
 
 # A spreadsheet runs a cell that starts so, unless the cell is a number.
 _FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"^[+-]?\d+(\.\d+)?$"
@@ -53,32 +56,49 @@ def _members(run: Run, label: Label) -> pl.DataFrame:
     return members.select("member_id", "person_id", "name", "party", *details)
 
 
-def _points(run: Run, label: Label, model: str) -> pl.DataFrame:
+def _rank_bounds(draws: NDArray[Any] | None) -> dict[str, pl.Expr]:
     """Rank 1 is the lowest. Its interval comes from ranking the members in each draw."""
+    if draws is None:
+        return dict.fromkeys(["rank_lower", "rank_upper"], pl.lit(None, pl.Int64))
+    ranks = draws.argsort(axis=1).argsort(axis=1) + 1
+    lower, upper = np.quantile(ranks, [0.025, 0.975], axis=0, method="inverted_cdf")
+    return {"rank_lower": pl.lit(lower.ravel()), "rank_upper": pl.lit(upper.ravel())}
+
+
+def _points(run: Run, label: Label, model: str) -> pl.DataFrame:
     points = run.ideal_points.filter(session=label, model=model)
-    lower = upper = pl.lit(None, pl.Int64)
+    theta = None
     if run.sampled.filter(session=label, model=model).height:
-        [theta] = run.draws(label, model, "theta")
-        ranks = theta.argsort(axis=2).argsort(axis=2) + 1
-        bounds = np.quantile(ranks, [0.025, 0.975], axis=(0, 1), method="inverted_cdf")
-        lower, upper = (pl.lit(pl.Series(bound.ravel())) for bound in bounds)
+        theta = np.concatenate(run.draws(label, model, "theta")[0])
     members = _members(run, label)
     each = members[np.arange(members.height).repeat(run.settings.dims)]
     return pl.concat(
         [points.select(KEYS), each, points.drop(*KEYS, *members.columns, strict=False)],
         how="horizontal",
     ).with_columns(
-        rank=pl.col("mean").rank("min").over("dim").cast(pl.Int64),
-        rank_lower=lower,
-        rank_upper=upper,
+        rank=pl.col("mean").rank("min").over("dim").cast(pl.Int64), **_rank_bounds(theta)
+    )
+
+
+def _spectrum(run: Run, rows: pl.DataFrame) -> pl.DataFrame:
+    draws, members = spectrum_draws(rows), _members(run, rows["session"][0])
+    rest = rows.drop("session", "model", "draws", *members.columns, strict=False)
+    return pl.concat([rows.select("session"), members, rest], how="horizontal").with_columns(
+        rank=pl.col("mean").rank("min").cast(pl.Int64),
+        **_rank_bounds(draws if len(draws) > 1 else None),
     )
 
 
 def estimates(run: Run) -> dict[str, pl.DataFrame]:
     fits = run.fit.select(*KEYS, "converged")
     points = pl.concat((_points(run, *slot) for slot in fits[KEYS].rows()), how="diagonal_relaxed")
+    points = points.join(_marks(run), [*KEYS, "dim"], maintain_order="left")
+    names = run.with_names(points.select("model", "dim"))["dim"].cast(pl.String)
+    sessions = completed(run).partition_by("session") if has_spectrum(run) else []
+    spectra = [_spectrum(run, rows) for rows in sessions]
     return {
-        "ideal_points": points.join(_marks(run), [*KEYS, "dim"], maintain_order="left"),
+        **({"spectrum": pl.concat(spectra, how="diagonal_relaxed")} if spectra else {}),
+        "ideal_points": points.with_columns(dimension=names),
         **{
             name: run.table(name).join(fits, KEYS, maintain_order="left")
             for name in ("weights", "coefficients", "roll_calls")

@@ -60,7 +60,7 @@ def replicate(
     panel = load(name, SESSIONS[name], progress=progress)
     folder = out or Path("runs", f"replicate-{name}")
     try:
-        run = fit(panel, out=folder, jobs=jobs, cluster=cluster, progress=progress)
+        run = fit(panel, out=folder, spectrum=False, jobs=jobs, cluster=cluster, progress=progress)
     except ConvergenceError as error:
         log.warning("%s", error)
         run = error.run

@@ -10,9 +10,16 @@ import polars as pl
 
 from nonsep.data.sessions import Label
 from nonsep.models import find
+from nonsep.publishing.spectrum import ends, explanation
 from nonsep.publishing.table import Table, number
-from nonsep.questions.cautions import unseen_dimensions, unsound_scale, which_sessions
+from nonsep.questions.cautions import (
+    unseen_dimensions,
+    unsound_order,
+    unsound_scale,
+    which_sessions,
+)
 from nonsep.runs.run import KEYS, Run
+from nonsep.runs.spectrum import held
 
 Row = dict[str, Any]
 _MEANINGS = {
@@ -38,7 +45,7 @@ class Summary:
             lines += [
                 "",
                 table.text(),
-                "",
+                *[""] * bool(legend),
                 *(textwrap.fill(each, 80, break_on_hyphens=False) for each in legend),
             ]
         return "\n".join(lines)
@@ -63,6 +70,7 @@ def _table(run: Run, models: list[str]) -> Table:
     fits = run.fit.rows_by_key(KEYS, named=True, unique=True)
     dims = range(1, len(names) + 1)
     crossed = run.weights.filter(parameter="A[1,2]")["model"]
+    short = [name.removeprefix("dimension ") for name in names]
     pairs = list(combinations(dims, 2)) if len(crossed) else []
     first = next((model for model in models if model in crossed), None)
 
@@ -72,7 +80,7 @@ def _table(run: Run, models: list[str]) -> Table:
             return ["", ""]
         rows = {(d, e): weights[label, first, f"A[{d},{e}]"] for d, e in pairs}
         numbers = (
-            (f"{d},{e}: " if len(pairs) > 1 else "")
+            (f"{short[d - 1]}, {short[e - 1]}: " if len(pairs) > 1 else "")
             + "{mean:5.2f} [{lower:5.2f},{upper:5.2f}]".format(**row)
             for (d, e), row in rows.items()
         )
@@ -153,13 +161,15 @@ def _estimates(run: Run) -> tuple[Table, list[str]]:
 
 
 def summary(run: Run) -> Summary:
-    """Each session's non-separability, saliences, convergence and weak anchors."""
+    """Each session's non-separability, saliences, convergence, weak anchors and spectrum."""
     about, models, parts = run.manifest["panel"], run.models, []
     if run.sampled.height:
         sampled = [model.name for model in models if not model.axes]
         parts.append((_table(run, sampled), _legend(run)))
     if run.sampled.height < run.fit.height:
         parts.append(_estimates(run))
+    if (places := held(run)) is not None:
+        parts.append((ends(run, places, "\n"), [*explanation(run, places), *unsound_order(run)]))
     several = len(run.manifest["sessions"]) > 1
     chained = run.settings.chain and several and any(model.inherits for model in models)
     return Summary((about["title"] or about["name"]) + ", chained" * chained, parts)
@@ -196,6 +206,11 @@ def findings(run: Run) -> Iterator[str]:
     weights = run.weights.join(fits, KEYS, "semi", maintain_order="left")
     average = "On average, " if len(run.labels) > 1 else "Here, "
     crossed = weights.filter(parameter="A[1,2]")["model"]
+    if (places := held(run)) is not None:
+        last = places.filter(session=places["session"][-1]).sort("mean")["name"]
+        where = f"In {run.unit} {places['session'][-1]}, the" if len(run.labels) > 1 else "The"
+        yield f"{where} spectrum runs from {last[0]} to {last[-1]}."
+    yield from explanation(run, places)
     yield from _non_separability(run, weights.filter(pl.col("model").is_in(crossed[:1].implode())))
     if run.settings.dims > 1 and (shares := _by_model(weights, "share[1]")):
         each = " and ".join(f"{share:.0%} in {model}" for model, share in shares)

@@ -124,5 +124,6 @@ def table(run: Run, name: str, title: str, frame: pl.DataFrame) -> Table:
         plain = column if "[" in column else column.replace("_", " ").capitalize()
         return run.unit if column == "session" else _HEADERS.get(column, plain)
 
+    frame = run.with_names(frame)
     headers = list(map(header, frame.columns))
     return replace(Table.of(frame, _text), headers=headers, name=name, title=title)

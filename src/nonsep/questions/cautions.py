@@ -5,8 +5,10 @@ from itertools import product
 import polars as pl
 
 from nonsep.data.ranges import format_range
+from nonsep.models import BENT
 from nonsep.runs.preparation import empty_poles
 from nonsep.runs.run import KEYS, Run
+from nonsep.runs.spectrum import MAIN_AXIS, held, sessions_with
 
 
 def which_sessions(run: Run, labels: pl.Series) -> str:
@@ -38,6 +40,31 @@ def unsound_scale(run: Run) -> list[str]:
     ] * run.drifting_scale
 
 
+def unsound_order(run: Run) -> list[str]:
+    """Where unfolding, or a joint model's spectrum, would mislead."""
+    if (places := held(run)) is None:
+        return []
+    planar, found = sessions_with(places, shape="plane"), []
+    folded = planar.filter(planar.is_in(run.fit.filter(model=BENT)["session"].implode()))
+    if len(folded):
+        found.append(
+            f"In {which_sessions(run, folded)} the votes have a true second dimension, which "
+            "unfolding folds into its line: a group that stands apart on it may be put at an end. "
+            "Use the spectrum of a default fit there."
+        )
+    if len(straight := sessions_with(places, shape="bent", basis=MAIN_AXIS)):
+        found.append(
+            f"A joint model's spectrum keeps its one scale, so in {which_sessions(run, straight)} "
+            "it puts rebels too near the centre. To rank members there, use a default fit."
+        )
+    if len(failed := sessions_with(places, converged=False)):
+        found.append(
+            f"The spectrum had not converged in {which_sessions(run, failed)}. Do not rely on it, "
+            "or fit again with a higher --max-iterations."
+        )
+    return found
+
+
 def cautions(run: Run) -> list[str]:
     fits, models, found = run.fit, run.manifest["models"], unsound_scale(run)
     planned = product((each["label"] for each in run.manifest["sessions"]), models)
@@ -49,13 +76,14 @@ def cautions(run: Run) -> list[str]:
         )
     if (failed := fits.filter(converged=False)).height:
         found.append(f"Not converged: {_where(run, failed)}. Do not rely on those estimates.")
-    for d in range(run.settings.dims):
+    for d, name in enumerate(run.dimensions):
         if (weak := fits.filter(~pl.col("anchored").list.get(d))).height:
+            called = f" (“{name}”)" * (name != f"dimension {d + 1}")
             found.append(
-                f"Dimension {d + 1} is weakly anchored in {_where(run, weak)}: no pole or residual "
-                "pins down its direction, so its sign and meaning are open."
+                f"Dimension {d + 1}{called} is weakly anchored in {_where(run, weak)}: no pole or "
+                "residual pins down its direction, so its sign and meaning are open."
             )
-    found += [*unseen_dimensions(run), *empty_poles(run.panel, run.settings)]
+    found += [*unsound_order(run), *unseen_dimensions(run), *empty_poles(run.panel, run.settings)]
     if len(run.panel) > 1 and (apart := [m.name for m in run.models if not m.joint]):
         which = "Sessions" if apart == models else f"In some models ({', '.join(apart)}), sessions"
         found.append(

@@ -49,7 +49,7 @@ def leave_out(
     arranged = {}
     for model, (likelihood, *both) in draws.items():
         theta, items = (each.reshape(-1, *each.shape[2:]) for each in both)
-        arranged[model] = likelihood, np.ascontiguousarray(theta.swapaxes(0, 1)), items
+        arranged[model] = likelihood, np.ascontiguousarray(theta.transpose(1, 2, 0)).mT, items
     parts = parallel(partial(_sums, votes, arranged), range(0, votes.shape[1], WIDTH))
     count, rows = int(np.count_nonzero(votes)), {}
     for model, sums in zip(draws, np.sum(parts, axis=0).tolist(), strict=True):

@@ -12,6 +12,8 @@ from nonsep.files import claim, parquet_bytes, write_files
 from nonsep.runs.run import KEYS, Run
 
 _STAMP = ["key", "iterations"]
+# Rows about the spectrum have this as their `model`, and the stamp of the fit that it came from.
+SPECTRUM = "spectrum"
 
 
 def _stamped(run: Run, name: str) -> pl.DataFrame | None:
@@ -26,7 +28,11 @@ def append(run: Run, name: str, table: pl.DataFrame) -> None:
     file = run.path / f"{name}.parquet"
     if _stamped(run, name) is not None:
         claim([file])
-    stamped = table.join(run.fit.select(*KEYS, *_STAMP), KEYS, maintain_order="left")
+    stamps = run.fit.select(*KEYS, *_STAMP)
+    if name != SPECTRUM and (spectrum := _stamped(run, SPECTRUM)) is not None:
+        sources = stamps.join(spectrum, stamps.columns, "semi")
+        stamps = pl.concat([stamps, sources.with_columns(model=pl.lit(SPECTRUM))])
+    stamped = table.join(stamps, KEYS, maintain_order="left")
     write_files({file: parquet_bytes(stamped)})
 
 

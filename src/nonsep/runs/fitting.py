@@ -21,10 +21,11 @@ from nonsep.models import REGISTRY, find
 from nonsep.runs.folders import folder_for, locked, refuse_conflict
 from nonsep.runs.preparation import empty_poles, prepare, screened
 from nonsep.runs.progress import tracking
-from nonsep.runs.requirements import default_models, require
+from nonsep.runs.requirements import default_models, own_dims, require
 from nonsep.runs.run import Run, open_run
 from nonsep.runs.schedule import execute, outstanding, plan
 from nonsep.runs.settings import Settings
+from nonsep.runs.spectrum import completed, has_spectrum
 from nonsep.runs.store import Store
 from nonsep.runs.workers import Workers, workers
 
@@ -47,6 +48,7 @@ def fit(
     cluster: str | None = None,
     max_iterations: int | None = None,
     progress: bool = True,
+    spectrum: bool = True,
     engine: str = "native",
     dims: int | None = None,
     chain: bool = True,
@@ -79,9 +81,10 @@ def fit(
         max_iterations: When to give up on a session. By default, from 4,000 iterations of each
             chain for the largest to 200,000 for a Senate, and 4,000 with Stan.
         progress: Whether to show progress on standard error: a bar, or in a pipe, a line at times.
+        spectrum: Whether to work out `Run.spectrum` now. Otherwise that waits until it is used.
         engine: "native", "stan", or "map" for point estimates.
-        dims: The number of dimensions. By default 2, or 1 for a U.S. state, or the highest that
-            has a pole.
+        dims: The number of dimensions. By default 2, or 1 for a U.S. state or for unfolding, or
+            the highest that has a pole.
         chain: Whether each session's residuals predict the next's ideal points.
         seed: The random seed.
         low, high: Poles, each "[DIM:]COLUMN=VALUE". They replace that dimension's defaults.
@@ -97,6 +100,7 @@ def fit(
     Raises:
         ConvergenceError: If a session did not converge. Sessions chained after it are not fitted.
     """
+    dims = own_dims(model) if dims is None else dims
     given = locals()
     panel = as_panel(panel)
     options = {each.name: given[each.name] for each in fields(Settings)}
@@ -138,8 +142,10 @@ def fit(
                 )
             with tracking(len(due), progress) as tracker:
                 execute(due, store, pool, tracker, panel.unit)
+            run = open_run(path)
+            if spectrum and has_spectrum(run):
+                completed(run, pool, progress, cap)
 
-    run = open_run(path)
     if out is None:
         weakref.finalize(run, shutil.rmtree, path, ignore_errors=True)
     _require_convergence(run, len(keys))

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from nonsep.data.columns import description
 from nonsep.data.sessions import Session
 from nonsep.errors import NonsepError
-from nonsep.likelihoods.statistics import linear_predictor
 from nonsep.models.interface import Stored
 from nonsep.models.item_response import ItemResponse
 
@@ -65,7 +64,9 @@ def vote_groups(
         found |= {name: np.empty(shape, kinds[name]) for name in drawn}
         rng, likelihood = np.random.default_rng(seed), model.likelihood
         for at in np.ndindex(shape[:2]):
-            predictor = linear_predictor(theta[at].astype(float), items[at].astype(float))[i, j]
+            predictor = likelihood.predictors(theta[at].astype(float), items[at].astype(float))[
+                i, j
+            ]
             if "log_likelihood" in drawn:
                 found["log_likelihood"][at] = likelihood.log_probabilities(cast * predictor)
             if "posterior_predictive" in drawn:

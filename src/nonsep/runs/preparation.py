@@ -62,14 +62,15 @@ def prepare(panel: Panel, settings: Settings) -> list[Prepared]:
                 f"The pole {describe(pole)} matches nobody. The values of {pole.column} are "
                 f"{listing(value for column in columns for value in column)}."
             )
-    prepared = []
     for session in panel:
-        name = f"{panel.unit} {session.label}"
-        _require_one_scale(session, settings.dims, name)
-        sides = pole_matrix(session.members, settings.poles(session.poles), settings.dims)
-        covariates = {each: _covariate(session, each, name) for each in settings.covariates}
-        prepared.append(Prepared(session, sides, covariates))
-    return prepared
+        _require_one_scale(session, settings.dims, f"{panel.unit} {session.label}")
+    return [prepared_session(session, settings, panel.unit) for session in panel]
+
+
+def prepared_session(session: Session, settings: Settings, unit: str) -> Prepared:
+    sides = pole_matrix(session.members, settings.poles(session.poles), settings.dims)
+    name = f"{unit} {session.label}"
+    return Prepared(session, sides, {c: _covariate(session, c, name) for c in settings.covariates})
 
 
 def empty_poles(panel: Panel, settings: Settings) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nonsep.arguments import Names, choose
 from nonsep.data.screening import blocs
 from nonsep.errors import NonsepError
 from nonsep.messages import listing, log
@@ -22,6 +23,12 @@ def default_models(prepared: Sequence[Prepared], unit: str) -> tuple[str, ...]:
     if lack := lack_of_poles(prepared, unit):
         log.warning("Only %s is fitted. %s", find(BASELINE).in_a_sentence, lack)
     return (BASELINE,) if lack or prepared[0].sides.shape[1] == 1 else DEFAULTS
+
+
+def own_dims(models: Names | None) -> int | None:
+    """The number of dimensions that all of these models must have, if there is one."""
+    fixed = {find(name).dims for name in choose("model", models, REGISTRY)} if models else set()
+    return fixed.pop() if len(fixed) == 1 else None
 
 
 def _unused(models: Sequence[str], settings: Settings) -> list[str]:
@@ -86,6 +93,11 @@ def require(
             raise NonsepError(
                 f"The {model.name} model has only the {' or '.join(model.engines)} engine. "
                 "Leave out --engine."
+            )
+        if model.dims not in (None, settings.dims):
+            raise NonsepError(
+                f"The {model.name} model has {model.dims} dimension, and this run has "
+                f"{settings.dims}. Fit it alone with --dims {model.dims}, or all these models so."
             )
     for option in _unused(models, settings):
         users = " or ".join(name for name in REGISTRY if option in find(name).options)

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 FORMAT = 2
 # A fit counts once it has its row in the last of these, which is therefore written last.
 TABLES = ("weights", "ideal_points", "roll_calls", "coefficients", "fit")
-ADDENDA = ("loo", "comparison", "comparison_members", "sensitivity")
+ADDENDA = ("spectrum", "loo", "comparison", "comparison_members", "sensitivity")
 VOTE_TABLES = ("members", "roll_calls", "votes")
 KEYS = ["session", "model"]
 _MANIFEST = {"panel": dict, "settings": dict, "models": list, "sessions": list, "versions": dict}
@@ -115,6 +115,13 @@ class Run:
         return self.table("coefficients")
 
     @property
+    def spectrum(self) -> pl.DataFrame:
+        """Who is left of whom. See `nonsep.spectrum`, which works it out if the run lacks it."""
+        from nonsep.runs.spectrum import spectrum
+
+        return spectrum(self)
+
+    @property
     def unit(self) -> str:
         """What a session is called, such as Congress."""
         return str(self.manifest["panel"]["unit"])
@@ -134,6 +141,18 @@ class Run:
         default = {pole["dim"] for s in self.manifest["sessions"] for pole in s["poles"]}
         default = (default & named.keys()) - {pole.dim for pole in settings.own_poles}
         return [named[d] if d in default else f"dimension {d}" for d in range(1, settings.dims + 1)]
+
+    def with_names(self, table: pl.DataFrame) -> pl.DataFrame:
+        """For a reader: dimensions' names in place of their numbers in `dim` and `parameter`."""
+        names = {d: n for d, n in enumerate(self.dimensions, 1) if n != f"dimension {d}"}
+        own = [model.name for model in self.models if not model.axes]
+        applies = pl.col("model").is_in(own) if "model" in table.columns else pl.lit(bool(own))
+        for column in {"dim", "parameter"}.intersection(table.columns if names else ()):
+            text = named = pl.col(column).cast(pl.String)
+            for d, name in names.items():
+                named = named.str.replace_all(rf"\b{d}\b", name)
+            table = table.with_columns(pl.when(applies).then(named).otherwise(text))
+        return table
 
     @cached_property
     def panel(self) -> Panel:

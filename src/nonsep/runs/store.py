@@ -29,6 +29,7 @@ from nonsep.messages import log
 from nonsep.models import find
 from nonsep.models.interface import Fit, Model, Prepared
 from nonsep.numerics.compiled import source_digest
+from nonsep.runs.addenda import SPECTRUM, addendum, append
 from nonsep.runs.results import netcdf, tabulate
 from nonsep.runs.run import (
     ADDENDA,
@@ -173,9 +174,15 @@ class Store:
             )
             for session in panel
         )
-        renamed = points.with_columns(key).update(details, ["session", "id"], include_nulls=True)
-        if not (renamed := renamed.drop("id")).equals(points):
-            self._write("ideal_points", renamed)
+
+        def renamed(rows: pl.DataFrame) -> pl.DataFrame:
+            keyed = rows.with_columns(key)
+            return keyed.update(details, ["session", "id"], include_nulls=True).drop("id")
+
+        if not renamed(points).equals(points):
+            self._write("ideal_points", renamed(points))
+            if self.held and (spectrum := addendum(self.held, SPECTRUM)) is not None:
+                append(self.held, SPECTRUM, renamed(spectrum))
 
     def _drop(self, slots: list[Slot]) -> None:
         dropped, draws = pl.DataFrame(slots, KEYS, orient="row"), self._draws(slots)

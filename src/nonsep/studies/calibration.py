@@ -20,7 +20,7 @@ from nonsep.inference.sampler.walk import random_walk
 from nonsep.inference.scale import symmetric_root
 from nonsep.inference.simulation import draw_votes
 from nonsep.inference.specification import RESIDUAL, Draws, Priors, Specification, specify
-from nonsep.likelihoods.statistics import linear_predictor
+from nonsep.likelihoods.unfolding import UNFOLDING
 from nonsep.numerics.diagnostics import summarise
 from nonsep.studies.truths import draw_from_prior
 
@@ -58,22 +58,33 @@ def small_dynamics(dims: int, *, separable: bool, omega: float | None = None) ->
     return replace(spec, link=random_walk(careers, range(3), dims, omega))
 
 
+def small_unfolding(members: int) -> Specification:
+    """With slopes and intercepts so widely spread that second flanks matter."""
+    priors = replace(NARROW, salience=1.5, difficulty=4)
+    spec = small_specification(members, 1, separable=True, residual=True, priors=priors)
+    return replace(spec, likelihood=UNFOLDING)
+
+
 def _watched(draws: Draws, votes: Votes, spec: Specification) -> dict[str, Floats]:
     """One chain's raw parameters, some members and roll calls standing for all, and two sums."""
-    positions, items = draws.positions[0].astype(float), draws.items[0].astype(float)
-    logs = spec.likelihood.log_probabilities(votes * linear_predictor(positions, items))
+    positions, items = draws.positions[0].astype(float), draws.all_items[0].astype(float)
+    logs = spec.likelihood.log_probabilities(votes * spec.likelihood.predictors(positions, items))
     weights = symmetric_root(draws.covariance[0])
     found = {
         "log-likelihood": (logs * (votes != 0)).sum((1, 2)),
         "spread of theta": np.log(positions.std(axis=1)).sum(axis=1),
     }
+    if draws.second is not None:  # α breaks the ties of a count.
+        slopes = draws.second[0, :, :, 0]
+        found["second slopes in use"] = np.count_nonzero(slopes, axis=1) + items[:, 0, 1] / 1000
+        found["size of second slopes"] = np.abs(slopes).sum(axis=1) + items[:, 0, 1] / 1000
     for d in range(spec.dims):
         for n, which in ((0, "first"), (-1, "last"))[: 2 if spec.link else 1]:
             found[f"theta[{which},{d + 1}]"], found[f"b[{which},{d + 1}]"] = (
                 positions[:, n, d],
                 items[:, n, d],
             )
-            found[f"alpha[{which}]"] = items[:, n, -1]
+            found[f"alpha[{which}]"] = items[:, n, spec.dims]
         for e in [d] if spec.separable else range(d, spec.dims):
             found[f"A[{d + 1},{e + 1}]"] = weights[:, d, e]
         for term in np.flatnonzero(spec.present[d]):
@@ -102,6 +113,7 @@ def ranks(
     seed: int,
     truth_from: Specification | None = None,
     tilted: bool = False,
+    engine: type[NativeSampler] = NativeSampler,
 ) -> dict[str, float]:
     """The ranks of one simulated truth among the draws, spread over (0, 1).
 
@@ -111,15 +123,12 @@ def ranks(
     """
     rng, count = np.random.default_rng([seed, 0]), 3 if spec.link else 1
     truth = draw_from_prior(rng, truth_from or spec, roll_calls)
-    parts = (np.split(each[0, 0], count) for each in (truth.positions, truth.items))
+    parts = (np.split(each[0, 0], count) for each in (truth.positions, truth.all_items))
     slices = [
         draw_votes(rng, theta, items, 0.1, spec.likelihood)
         for theta, items in zip(*parts, strict=True)
     ]
-    sampler, votes = (
-        NativeSampler(slices, spec, [np.random.SeedSequence([seed, 1])]),
-        block_diag(*slices),
-    )
+    sampler, votes = engine(slices, spec, [np.random.SeedSequence([seed, 1])]), block_diag(*slices)
     if tilted:
         tilt(sampler.chains[0])
     sampler.extend(5, gaps[0])

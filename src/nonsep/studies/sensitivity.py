@@ -94,7 +94,7 @@ def _keeps_poles(variant: _Variant, crossed: bool) -> bool:
 def _moved(run: Run, model: str, pool: Workers, cap: int | None, variant: _Variant) -> pl.DataFrame:
     work: dict[str, Any] = {"jobs": pool, "max_iterations": cap, "progress": False}
     try:
-        refit = fit(variant.panel, model=model, **work, **asdict(variant.settings))
+        refit = fit(variant.panel, model=model, spectrum=False, **work, **asdict(variant.settings))
     except ConvergenceError as error:
         refit = error.run
         log.warning("%s: %s", variant.name, error)

@@ -7,7 +7,9 @@ import numpy as np
 from nonsep.arrays import Floats
 from nonsep.inference.simulation import as_draws, draw_items
 from nonsep.inference.specification import RESIDUAL, Draws, Specification
+from nonsep.likelihoods.unfolding import ABSENT, Unfolding
 from nonsep.models.nominate.utility import Nominate, customary_scales
+from nonsep.models.unfolding.flanks import DISTANCE, RARITY
 
 
 def draw_from_prior(rng: np.random.Generator, spec: Specification, roll_calls: int) -> Draws:
@@ -29,7 +31,14 @@ def draw_from_prior(rng: np.random.Generator, spec: Specification, roll_calls: i
         for seat in np.flatnonzero(link.previous >= 0):
             step = np.sqrt(link.gaps[seat]) * omega * rng.standard_normal(dims)
             positions[seat] = positions[link.previous[seat]] + step
-    return replace(as_draws(positions, items, weights, coefficients), omega=omega[None, None, None])
+    drawn = replace(
+        as_draws(positions, items, weights, coefficients), omega=omega[None, None, None]
+    )
+    if not isinstance(spec.likelihood, Unfolding):
+        return drawn
+    second = draw_items(rng, weights, roll_calls) * [1, spec.priors.difficulty] + [0, DISTANCE]
+    second[rng.random(roll_calls) > rng.beta(1, RARITY)] = 0, ABSENT
+    return replace(drawn, second=second.astype(np.float32)[None, None])
 
 
 def draw_nominate(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nonsep.arrays import Singles
 from nonsep.inference.sampler.frame import frame_move, shift
 from nonsep.inference.sampler.hamiltonian import Metric, hamiltonian_move
 from nonsep.inference.sampler.metropolis import accept, acceptance_of, next_path
@@ -18,7 +19,7 @@ from nonsep.inference.sampler.umbrella import lift
 from nonsep.inference.sampling import Parallel
 from nonsep.inference.specification import Draws
 from nonsep.likelihoods.gradient import lent
-from nonsep.numerics.compiled import kernel
+from nonsep.numerics.compiled import default_method, kernel
 from nonsep.numerics.matrices import paste
 
 # A path has diverged if its energy rose by this much, as in Stan.
@@ -70,6 +71,17 @@ def run_all(
     return Draws.combine(_side_by_side, [drawn for _, drawn in advanced])
 
 
+@default_method
+def jumps(self: Any, rng: np.random.Generator, target: Target, state: State, was: float) -> float:
+    """Any moves between modes that the likelihood needs. Returns the new log-likelihood."""
+    return was
+
+
+@default_method
+def restate(self: Any, items: Singles) -> None:
+    """Turn the sampler's items into those that a draw holds, if they differ."""
+
+
 @kernel
 def reframe(
     rng: np.random.Generator, target: Target, state: State, tuning: Tuning, rate: float
@@ -107,6 +119,7 @@ def _iterate(
             likelihood = target.link.own_moves(
                 rng, target, state, likelihood, tuning.link_widths, 2 * rate
             )
+            likelihood = target.likelihood.jumps(rng, target, state, likelihood)
             reframe(rng, target, state, tuning, rate)
             positions = padded(state.positions, len(state.covariance))
             lifted = lift(target.umbrella, positions, positions[:0])
@@ -115,6 +128,7 @@ def _iterate(
         transitions[draw, 0, 0] /= iteration - first
         paste(stored[0][draw], state.positions)
         paste(stored[1][draw], state.items)
+        target.likelihood.restate(stored[1][draw])
         paste(stored[2][draw], state.covariance)
         paste(stored[3][draw], state.coefficients)
         paste(stored[4][draw], state.omega)

@@ -18,7 +18,6 @@ from nonsep.inference.blocks import Blocks, at_rest, restated
 from nonsep.inference.sampler.metropolis import acceptance_of, kick_share
 from nonsep.inference.sampler.state import State, Target, lifted_likelihood, padded
 from nonsep.inference.sampler.umbrella import lift
-from nonsep.likelihoods.gradient import score
 from nonsep.numerics.compiled import helper, kernel
 from nonsep.numerics.matrices import cross, diagonalise, inverse, paste, product, transposed
 
@@ -139,9 +138,10 @@ def hamiltonian_move(
     steps: int,
     shared: bool,
 ) -> tuple[float, float]:
-    """Run one path from a state whose log-likelihood is `likelihood`. See `score` for `shared`.
+    """Run one path from a state whose log-likelihood is `likelihood`.
 
-    Returns the new log-likelihood, and by how much the energy rose along the path.
+    Returns the new log-likelihood, and by how much the energy rose along the path. See
+    `gradient.score` for `shared`.
     """
     members, items, noisy, axes = _enter(rng, target, state, metric)
     _launch(rng, members.momenta, state.positions.shape[1])
@@ -150,7 +150,7 @@ def hamiltonian_move(
     before, of_frame = members.energy() + items.energy() - likelihood, 0.0
     for stage in range(2 * steps + 1):
         theta, force = members.values, members.force
-        score(target.likelihood, target.votes, theta, items.values, force, items.force, shared)
+        target.likelihood.gradient(target.votes, theta, items.values, force, items.force, shared)
         lift(target.umbrella, theta, force)
         of_frame = _add_frame_force(theta, force, metric.reference, noisy)
         if stage == 0:

@@ -9,8 +9,7 @@ from nonsep.arrays import Floats, Integers, Singles, Votes
 from nonsep.inference.blocks import at_rest
 from nonsep.inference.sampler.umbrella import Umbrella, lift, no_umbrella
 from nonsep.inference.specification import Specification
-from nonsep.likelihoods.interface import Likelihood
-from nonsep.likelihoods.slices import Slices, log_likelihood, sliced
+from nonsep.likelihoods.slices import Slices, sliced
 from nonsep.numerics.compiled import helper, method
 from nonsep.numerics.lanes import padded_zeros
 from nonsep.numerics.matrices import paste
@@ -66,7 +65,7 @@ class Target(NamedTuple):
     `first` is 1 for the seats that have the regression as their prior, and `design` 0 elsewhere.
     """
 
-    likelihood: Likelihood
+    likelihood: Any
     votes: Slices
     link: Any
     first: Floats
@@ -137,7 +136,7 @@ def padded(matrix: Floats, rows: int) -> Singles:
 def lifted_likelihood(target: Target, positions: Singles, items: Singles) -> float:
     """The log-likelihood, plus the umbrella's lift."""
     lifted = lift(target.umbrella, positions, positions[:0])
-    return log_likelihood(target.likelihood, target.votes, positions, items) + lifted
+    return float(target.likelihood.log_total(target.votes, positions, items) + lifted)
 
 
 @helper
