@@ -112,7 +112,10 @@ def test_a_default_fit_puts_the_ends_at_the_ends():
     places = run.spectrum
     assert abs(agreement(places)) > 0.98
     truth = np.sign(agreement(places)) * TRUTH / TRUTH.std(ddof=1)
-    assert places.with_columns(x=truth).select(pl.col("x").is_between("lower", "upper").mean()).item() > 0.85
+    assert (
+        places.with_columns(x=truth).select(pl.col("x").is_between("lower", "upper").mean()).item()
+        > 0.85
+    )
     assert places["mean"].to_numpy() @ run.means(1, "separable")[:, 0] > 0
     assert places.sort("mean")["name"][0] in str(nonsep.summary(run))
     assert any("the line is bent" in sentence for sentence in findings(run))

@@ -38,8 +38,21 @@ def one_by_one[Task, Result](
     return [work(task) for task in tasks]
 
 
+class Retuning(NamedTuple):
+    """Chains warm up again if, after `patience` iterations, their least ESS is far too low."""
+
+    patience: int
+    ess_per_iteration: float
+
+    def is_due(self, iterations: int, ess: float) -> bool:
+        return iterations >= self.patience and ess < min(self.ess_per_iteration * iterations, 250)
+
+
 class Sampler[Chain](ABC):
     """A chain for each of the `seeds`, warmed up from a mode. `guess` is as for `find_mode`."""
+
+    # The later ones are for chains that come upon a mode which the first did not find.
+    retunings = (Retuning(0, 0.4), Retuning(1_500, 0.025), Retuning(6_000, 0.025))
 
     def __init__(
         self,
@@ -126,20 +139,6 @@ _FIRST_DRAWS = 250
 _MOST_HELD = 1000
 
 
-class _Retuning(NamedTuple):
-    """Chains warm up again if, after `patience` iterations, their least ESS is far too low."""
-
-    patience: int
-    ess_per_iteration: float
-
-    def is_due(self, iterations: int, ess: float) -> bool:
-        return iterations >= self.patience and ess < min(self.ess_per_iteration * iterations, 250)
-
-
-# The later ones are for chains that come upon a mode which the first did not find.
-_RETUNINGS = (_Retuning(0, 0.4), _Retuning(1_500, 0.025), _Retuning(6_000, 0.025))
-
-
 @dataclass(frozen=True, eq=False)
 class Sampled:
     specification: Specification
@@ -162,7 +161,7 @@ def sample(
     The draws that are held are thinned by half whenever they grow too many. Chains that mix slowly
     are tuned again, and start afresh.
     """
-    every, spent, cost, retunings = 1, 0, 1, list(_RETUNINGS)
+    every, spent, cost, retunings = 1, 0, 1, list(sampler.retunings)
     draws = sampler.extend(_FIRST_DRAWS, every)
     while True:
         oriented = orient(draws, sampler.spec, guide)

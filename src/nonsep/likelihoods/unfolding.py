@@ -19,7 +19,7 @@ from nonsep.arrays import Flags, Floats, Singles, Votes
 from nonsep.likelihoods.interface import Likelihood
 from nonsep.likelihoods.statistics import linear_predictor
 from nonsep.numerics.compiled import helper, kernel, method
-from nonsep.numerics.elementary import decay, exp, log1p, rough_exp
+from nonsep.numerics.elementary import decay, exp, log, log1p, wide_exp
 from nonsep.numerics.lanes import (
     WIDTH,
     Lanes,
@@ -37,6 +37,8 @@ from nonsep.numerics.lanes import (
 
 # The intercept of a flank that draws no nays. Its slope is 0.
 ABSENT = 50.0
+# A product of so many of `vote_chances` is still a normal double.
+_FACTORS = 21
 
 
 @helper
@@ -59,7 +61,7 @@ class Unfolding(Likelihood):
 
     @method
     def slope(self, margin: Lanes) -> Lanes:
-        return 1 / (1 + rough_exp(margin))
+        return 1 / (1 + wide_exp(margin))
 
     @method
     def bend(self, margin: Lanes) -> Lanes:
@@ -95,11 +97,24 @@ UNFOLDING = Unfolding()
 
 
 @helper
-def vote_logs(votes: Votes, items: Singles, position: float, seat: int, first: int) -> Lanes:
-    """The log probabilities of some of a member's votes, were they at `position`."""
-    vote = load(votes, seat, first)
-    margin = vote * _soft_minimum(*flanks_at(items, position, first))
-    return vote * vote * _soft_minimum(margin, broadcast(0))
+def vote_chances(votes: Votes, items: Singles, position: float, seat: int, first: int) -> Lanes:
+    """The probabilities of some of a member's votes, were they at `position`, and 1 for no vote."""
+    vote, (one, other) = load(votes, seat, first), flanks_at(items, position, first)
+    odds, certain = wide_exp(0 - one) + wide_exp(0 - other), broadcast(1)
+    return if_negative(0 - vote * vote, if_negative(vote, odds, certain) / (1 + odds), certain)
+
+
+@helper
+def roll_call_logs(votes: Votes, positions: Singles, items: Singles) -> Floats:
+    """(1, J): each one's log-likelihood, with one logarithm for many votes."""
+    logs: Floats = aligned_zeros(1, votes.shape[1], np.float64)
+    for j in range(0, votes.shape[1], WIDTH):
+        for first in range(0, len(votes), _FACTORS):
+            chance = doubles(1)
+            for i in range(first, min(first + _FACTORS, len(votes))):
+                chance = chance * vote_chances(votes, items, positions[0, i], i, j)
+            store(logs, 0, j, load(logs, 0, j) + log(chance))
+    return logs
 
 
 @helper
@@ -114,7 +129,7 @@ def add_gradient(
         for i in range(len(votes)):
             vote, theta = load(votes, i, j), positions[0, i]
             one, other = flanks_at(items, theta, j)
-            one, other = rough_exp(0 - one), rough_exp(0 - other)
+            one, other = wide_exp(0 - one), wide_exp(0 - other)
             odds = one + other
             pull = vote * if_negative(vote, broadcast(1), odds) / (odds * (1 + odds))
             one, other = one * pull, other * pull

@@ -24,7 +24,7 @@ def interpolated(
 
 _LOG_2 = math.log(2)
 _SINGLE_EXP2, _DOUBLE_EXP2 = interpolated(np.exp2, -1, 0, 6), interpolated(np.exp2, -1, 1, 12)
-_ROUGH_EXP2 = tuple(2.0**45 * c for c in interpolated(np.exp2, -1, 0, 4))
+_WIDE_EXP2 = tuple(2.0**45 * c for c in interpolated(np.exp2, -1, 0, 4))
 # The series of 2 atanh(z) / z, in z².
 _ATANH = tuple(2 / (2 * k + 1) for k in range(8, -1, -1))
 
@@ -55,9 +55,9 @@ def decay(t: Lanes) -> Lanes:
 
 
 @helper
-def rough_exp(x: Lanes) -> Lanes:
-    """To four figures, for singles. It stays within 2⁻⁴⁵ and 2⁴⁵."""
-    return _exp2(_ROUGH_EXP2, minimum(maximum(x * (1 / _LOG_2) - 45, -90), 0))
+def wide_exp(x: Lanes) -> Lanes:
+    """To five figures, for singles. It stays within 2⁻⁴⁵ and 2⁴⁵."""
+    return _exp2(_WIDE_EXP2, minimum(maximum(x * (1 / _LOG_2) - 45, -90), 0))
 
 
 @helper

@@ -9,7 +9,7 @@ from nonsep.inference.simulation import as_draws, draw_items
 from nonsep.inference.specification import RESIDUAL, Draws, Specification
 from nonsep.likelihoods.unfolding import ABSENT, Unfolding
 from nonsep.models.nominate.utility import Nominate, customary_scales
-from nonsep.models.unfolding.flanks import DISTANCE, RARITY
+from nonsep.models.unfolding.switches import DISTANCE, RARITY
 
 
 def draw_from_prior(rng: np.random.Generator, spec: Specification, roll_calls: int) -> Draws:

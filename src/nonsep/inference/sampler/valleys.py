@@ -4,7 +4,7 @@ The chains are first pushed far along each of the directions in which the positi
 slowly. If that brings a second mode to light, they learn an umbrella that fills the valley between.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh
@@ -95,6 +95,7 @@ class _Explorer:
     reference: Floats
     recent: Draws
     seen: Floats
+    reach: int
 
     def umbrella(self, weights: Floats, knots: Floats, lifts: Floats) -> Umbrella:
         return Umbrella(self.reference, weights.reshape(self.reference.shape), knots, _FILL * lifts)
@@ -103,13 +104,13 @@ class _Explorer:
         """Adapt under `umbrella`, with a mass that suits all the recent draws."""
         some = self.recent.take(slice(None, None, 1 + len(self.recent) // 40))
         parts = (np.concatenate(each).mT.astype(float) for each in (some.positions, some.items))
-        target = self.chains[0].target._replace(umbrella=umbrella)
-        metric, reach = measure(target, *map(list, parts)), _REACH if umbrella.lifts.size else 1
+        metric = measure(self.chains[0].target, *map(list, parts))
         metric.members[:] *= _MEMBERS_MASS
-        self.chains = [
-            replace(each, target=target, metric=metric, tuning=each.tuning._replace(reach=reach))
-            for each in self.chains
-        ]
+        for chain in self.chains:
+            chain.target, chain.metric = chain.target._replace(umbrella=umbrella), metric
+            chain.tuning = chain.tuning._replace(
+                reach=max(self.reach, _REACH * bool(umbrella.lifts.size))
+            )
         draws = run_all(self.chains, self.parallel, iterations, rate=0.08)
         self.seen = np.concatenate([self.seen, _fitted(draws.positions, self.reference)], axis=1)
         return draws
@@ -150,13 +151,17 @@ class _Explorer:
         return umbrella, float(importance @ np.exp(_lifts(umbrella, fitted)))
 
 
-def explore(chains: list[Chain], draws: Draws, parallel: Parallel) -> tuple[list[Chain], int]:
-    """Tune `chains` anew from their `draws`.
+def explore(
+    chains: list[Chain], draws: Draws, parallel: Parallel, reach: int = 1
+) -> tuple[list[Chain], int]:
+    """Tune `chains` anew from their `draws`. Without an umbrella, paths have that `reach`.
 
     Also returns how many ordinary iterations each one that counts now costs.
     """
     reference = chains[0].metric.reference[:-1]
-    explorer = _Explorer(chains, parallel, reference, draws, _fitted(draws.positions, reference))
+    explorer = _Explorer(
+        chains, parallel, reference, draws, _fitted(draws.positions, reference), reach
+    )
     first = explorer.search()
     umbrella, tries = explorer.learn(first) if first else (no_umbrella(), 1.0)
     explorer.run(umbrella, _SETTLING)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from nonsep.arrays import Flags, Floats, Singles, Votes
 from nonsep.inference.mode import Mode, leading_vectors
 from nonsep.likelihoods.unfolding import ABSENT, information, nay_odds
-from nonsep.models.unfolding.flanks import DISTANCE
+from nonsep.models.unfolding.switches import DISTANCE
 
 # The priors' standard deviations of b and α, for positions that are standard normal.
 _SLOPE, _INTERCEPT = 5.0, 4.0

@@ -5,43 +5,68 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.special import expit
 
 from nonsep.arrays import Floats, Votes
 from nonsep.inference.mode import Mode
 from nonsep.inference.sampler.chain import Chain
 from nonsep.inference.sampler.engine import NativeSampler
 from nonsep.inference.sampler.state import Target, target_of
+from nonsep.inference.sampler.valleys import explore
 from nonsep.inference.sampler.warmup import warm_up
+from nonsep.inference.sampling import Retuning
 from nonsep.inference.specification import Draws, Specification
-from nonsep.models.unfolding.flanks import DISTANCE, Flanks
+from nonsep.likelihoods.statistics import linear_predictor
+from nonsep.models.unfolding.flanks import Flanks
 from nonsep.models.unfolding.mode import as_mode, line, unfolded
-from nonsep.numerics.lanes import pad
+from nonsep.models.unfolding.switches import DISTANCE
+from nonsep.numerics.lanes import WIDTH, pad
 
 # The gap between two parties moves slowly, and a longer path costs little beside the jumps.
-_REACH = 2
+_REACH = 3
+# The flanks limit the step, so members can be lighter than their curvature suggests.
+_MEMBERS_MASS = 0.3
+_SETTLING = ((15, 0.15), (25, 0.05))
+# Any member leaps this often, beside the mean of the rebels' chances.
+_ANYONE = 0.2
 
 
 def _mode(votes: Votes) -> Mode:
     return as_mode(unfolded(votes, line(votes)))
 
 
-def _start(target: Target, spec: Specification, mode: Mode, rng: np.random.Generator) -> Chain:
+def _rebels(votes: Votes, mode: Mode) -> Floats:
+    """Members are picked to leap by how many of their nays a first flank leaves unexplained."""
+    yeas = expit(linear_predictor(mode.positions.T, mode.items[:2].T))
+    lonely = (yeas**4 * (votes < 0)).sum(axis=1) ** 3
+    return np.asarray(np.cumsum(lonely + _ANYONE * lonely.mean() + 1e-9))
+
+
+def _start(
+    target: Target, spec: Specification, mode: Mode, rebels: Floats, rng: np.random.Generator
+) -> Chain:
     first, second = (pad(each, float) for each in np.split(mode.items, 2))
     on = (second[0] != 0).astype(float)
     items = np.hstack([first, (second - [[0], [DISTANCE]]) * on])
-    chain = warm_up(target._replace(likelihood=Flanks(on)), spec, replace(mode, items=items), rng)
+    flanks = Flanks(on, rebels)
+    chain = warm_up(target._replace(likelihood=flanks), spec, replace(mode, items=items), rng)
     chain.tuning = chain.tuning._replace(reach=_REACH)
+    chain.metric.members[:] *= _MEMBERS_MASS
+    for iterations, rate in _SETTLING:
+        chain.run(1, iterations, rate)
     return chain
 
 
 class UnfoldingSampler(NativeSampler):
     _cost = 4
+    retunings = (Retuning(500, 0.08), Retuning(1_500, 0.08), Retuning(6_000, 0.025))
 
     def mode(self, guess: Floats | None) -> Mode:
         return self.parallel(_mode, self.slices)[0]
 
     def starter(self, mode: Mode) -> Callable[[np.random.Generator], Chain]:
-        return partial(_start, target_of(self.slices, self.spec), self.spec, mode)
+        target, rebels = target_of(self.slices, self.spec), _rebels(self.slices[0], mode)
+        return partial(_start, target, self.spec, mode, rebels)
 
     def extend(self, draws: int, every: int) -> Draws:
         drawn, count = super().extend(draws, every), self.slices[0].shape[1]
@@ -49,5 +74,8 @@ class UnfoldingSampler(NativeSampler):
         return replace(drawn, items=first, second=second)
 
     def retune(self, draws: Draws) -> int | None:
-        """The jumps know nothing of an umbrella."""
-        return None
+        padding = [(0, 0), (0, 0), (0, -draws.items.shape[2] % WIDTH), (0, 0)]
+        both = [np.pad(each, padding) for each in np.split(draws.all_items, 2, axis=-1)]
+        whole = replace(draws, items=np.concatenate(both, axis=2), second=None)
+        self.chains, cost = explore(self.chains, whole, self.parallel, _REACH)
+        return cost // _REACH
