@@ -26,6 +26,8 @@ CHANGES = {
     "--congress 79-117": "--congress 89-93",
     "fit house --congress 110": "fit house --congress 117",
     "fit ep --term 1-3": "fit ep --term 1 --model separable",
+    "fit --congress 116": "fit --congress 116 --engine map",
+    "--congress 114 --model unfolding": "--congress 114 --model unfolding --engine map",
     "montecarlo": "montecarlo --replicates 2",
     "wnominate,ideal,published": "ideal,published",
 }
@@ -43,6 +45,7 @@ def study(mirror, shared, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("sen90.rda", "Rehnquist.rda"):
         Path(name).symlink_to(shared / "data/files" / name)
+    Path("GA_2023-2024_Regular_Session_CSV.zip").symlink_to(*shared.glob("data/files/GA_*.zip"))
     for kind in ("votes", "members"):
         Path(f"S102_{kind}.csv").symlink_to(mirror / f"voteview/{kind}/S102_{kind}.csv")
     with zipfile.ZipFile(mirror / "hix/rcv_ep1.zip") as archive:
@@ -87,7 +90,12 @@ def run_line(line, request):
         request.getfixturevalue("few_sessions")
     for name in re.findall(r"runs/(\S+)", line):
         if not Path("runs", name).exists():
-            nonsep.fit(nonsep.load("senate", RUNS[name]), model="nonseparable", out=f"runs/{name}")
+            nonsep.fit(
+                nonsep.load("senate", RUNS[name]),
+                model="nonseparable",
+                spectrum=False,
+                out=f"runs/{name}",
+            )
     assert not app(shlex.split(line, comments=True), standalone_mode=False), line
 
 
