@@ -19,6 +19,7 @@ from nonsep.peers.bridge import call
 # The priors are those of its manual's example. A quarter of the iterations are its burn-in.
 PEER = """function(votes, high, iterations) {
   set.seed(1)
+  rownames(votes) <- paste0("member", seq_len(nrow(votes)))
   priors <- list(beta_mean = 0, beta_var = 1, alpha_mean = c(0, 0), alpha_scale = 5,
                  delta_mean = c(-2, 10), delta_scale = sqrt(10))
   control <- list(num_iter = iterations, burn_in = iterations / 4, keep_iter = 5, flip_rate = 0.1)

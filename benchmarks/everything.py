@@ -59,7 +59,8 @@ def measure(line, program, folder):
         made = ["runs", "copy", *["numba", "cache/report"] * cold]
         for each in made + ["cache/v1"] * (line or "").startswith(("fetch", "replicate")):
             shutil.rmtree(folder / each, ignore_errors=True)
-        for each in ("run/sensitivity.parquet", "run/loo.parquet"):
+        spectrum = ["run/spectrum.parquet"] * (line or "").startswith("spectrum")
+        for each in ("run/sensitivity.parquet", "run/loo.parquet", *spectrum):
             (folder / each).unlink(missing_ok=True)
         compiled = {} if arguments.warm_only else {"NUMBA_CACHE_DIR": str(folder / "numba")}
         options = {"cwd": folder, "env": os.environ | compiled}

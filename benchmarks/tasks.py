@@ -32,7 +32,10 @@ ALONE = {
 }
 ONE_SESSION = {
     "read": (None, "votes()"),
-    "fit": ("fit {votes} --model nonseparable", "fit(votes(), model='nonseparable', **poles)"),
+    "fit": (
+        "fit {votes} --model nonseparable --no-spectrum",
+        "fit(votes(), model='nonseparable', spectrum=False, **poles)",
+    ),
     "map": ("fit {votes} --engine map", "fit(votes(), engine='map', **poles)"),
     "wnominate": ("fit {votes} --model wnominate", "fit(votes(), model='wnominate', **poles)"),
     "dimensions": ("dimensions run --most 3", "dimensions(run().panel, 3)"),
@@ -40,12 +43,13 @@ ONE_SESSION = {
     "score": ("score run few.csv", "score(run(), read('few.csv'))"),
 }
 SEVERAL_SESSIONS = {
-    "fit": ("fit {votes}", "fit(votes())"),
+    "fit": ("fit {votes} --no-spectrum", "fit(votes(), spectrum=False)"),
     "dynamic": ("fit {votes} --model dynamic", "fit(votes(), model='dynamic')"),
     "dwnominate": ("fit {votes} --model dwnominate", "fit(votes(), model='dwnominate')"),
 }
 ON_RUN = {
     "summary": ("summary run", "repr(summary(open_run('run')))"),
+    "spectrum": ("spectrum run", "spectrum(run())"),
     "posterior": (None, "run().posterior()"),
     "save": (None, "run().save('copy')"),
     "accuracy": ("accuracy run --by member", "accuracy(run(), 'member')"),

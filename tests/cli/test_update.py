@@ -57,7 +57,7 @@ def test_update_refits_what_changed_and_names_who_moved(publish, command, tmp_pa
     publish(119, 200)
     done = command("update", run.path)
     assert "Fitted again: 119." in done.stdout, done.stderr
-    assert done.stdout.split("SENATOR ")[1].startswith(f"{TURNCOAT} ")
+    assert done.stdout.split("The largest moves")[1].split("SENATOR ")[1].startswith(f"{TURNCOAT} ")
     assert run.fit.row(0) == fits.row(0)
     assert run.fit["roll_calls"][1] > fits["roll_calls"][1]
     assert nonsep.open_run(run.path / "earlier" / "1").ideal_points.equals(points)

@@ -12,7 +12,9 @@ from nonsep.studies.shifts import shifts
 
 
 def test_findings_read_the_sign_of_a(awkward):
-    first, *rest = findings(awkward)
+    ends, *others = findings(awkward)
+    first, *rest = (each for each in others if "spectrum" not in each)
+    assert "the spectrum runs from" in ends
     least = awkward.weights.filter(parameter="A[1,2]")["mean"].min()
     assert "are substitutes in Session 1-2" in first
     assert f"{least:.2f}" in first

@@ -29,6 +29,10 @@ def test_dates(long, save, form):
     assert read(save(dated(long, form)))[1].roll_calls["date"][1] == date(2024, 2, 13)
 
 
+def test_dates_that_lost_their_format(long, save):
+    assert read(save(dated(long, "453{:02}")))[1].roll_calls["date"][0].year == 2024
+
+
 def test_ambiguous_dates_stay_text(long, save):
     roll_calls = read(save(dated(long, "{}/3/2024")))[1].roll_calls
     assert roll_calls.schema == {"roll_call_id": pl.Int64, "date_text": pl.String}

@@ -11,6 +11,8 @@ from nonsep.readers.part import blanked, folded
 # A longer number is a code, which a float would round.
 WHOLE = r"^-?[0-9]{1,15}$"
 _DATES = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%Y%m%d", "%d-%B-%Y", "%B-%d-%Y")
+# A date whose cell lost its format, from 1927 to 2064.
+_SERIAL, _DAYS_TO_1970 = r"^[1-5]\d{4}([.,]\d+)?$", 25_569
 
 
 def typed(column: pl.Series) -> pl.Series:
@@ -38,6 +40,9 @@ def typed_roll_calls(roll_calls: pl.DataFrame, notes: Notes) -> tuple[pl.DataFra
     dates = None
     if heading := words.first_of(words.DATE, roll_calls.columns):
         given = blanked(roll_calls[heading])
+        if given.str.contains(_SERIAL).all(ignore_nulls=True) and given.count():
+            notes.warn(f"{heading} is read as a spreadsheet's days since 1900.")
+            given = (given.str.head(5).cast(pl.Int32) - _DAYS_TO_1970).cast(pl.Date).cast(pl.String)
         if (dates := _dates(given)) is None:
             notes.warn(f"{heading} is not clearly dates, and is kept as date_text. Use 2024-12-31.")
             frame = frame.drop(heading).with_columns(date_text=given)
