@@ -1,6 +1,7 @@
 """Simulation-based calibration of the native sampler, and of a copy with one Jacobian wrong.
 
-python benchmarks/calibration.py [--replicates N] [--dynamic | --umbrella | --unfolding]
+python benchmarks/calibration.py [--replicates N]
+    [--dynamic | --umbrella | --unfolding | --responses]
 """
 
 import argparse
@@ -15,6 +16,7 @@ from pathlib import Path
 from joblib import Parallel, delayed
 
 import nonsep
+from nonsep.models.responses.sampler import ResponseSampler
 from nonsep.models.unfolding.sampler import UnfoldingSampler
 from nonsep.studies.calibration import (
     NARROW,
@@ -23,6 +25,7 @@ from nonsep.studies.calibration import (
     small_dynamics,
     small_specification,
     small_unfolding,
+    with_responses,
 )
 
 # Members, roll calls, dimensions, separable, residual, priors, and the least gap between draws.
@@ -41,6 +44,15 @@ DYNAMIC_CASES = [
     {"dims": 1, "separable": False},
     {"dims": 2, "separable": False},
     {"dims": 2, "separable": True, "omega": 0.5},
+]
+# Dimensions, abstentions in the middle, informative absences, and dynamic.
+RESPONSE_CASES = [
+    (1, True, False, False),
+    (2, True, False, False),
+    (1, False, True, False),
+    (2, True, True, False),
+    (1, True, False, True),
+    (2, False, True, True),
 ]
 JACOBIAN = "exponent = members - ("
 
@@ -76,6 +88,19 @@ def run_unfolding(members, roll_calls, replicates):
     print(f"{members} × {roll_calls}: {name}, p = {p:.2g}", flush=True)
 
 
+def run_responses(case, replicates):
+    dims, middle, absences, dynamic = case
+    model = (
+        small_dynamics(dims, separable=False)
+        if dynamic
+        else small_specification(15, dims, separable=False, residual=True)
+    )
+    model = with_responses(model, middle=middle, absences=absences)
+    one = partial(ranks, model, 30 if dynamic else 20, [12, 48], engine=ResponseSampler)
+    name, p = least_p_value(Parallel(-1)(delayed(one)(seed) for seed in range(replicates)))
+    print(f"{case}: {name}, p = {p:.2g}", flush=True)
+
+
 def run_broken(case, replicates):
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copytree(
@@ -98,6 +123,7 @@ if __name__ == "__main__":
     parser.add_argument("--dynamic", action="store_true", help="the dynamic model instead")
     parser.add_argument("--umbrella", action="store_true", help="some rows under an umbrella")
     parser.add_argument("--unfolding", action="store_true", help="the unfolding model instead")
+    parser.add_argument("--responses", action="store_true", help="abstentions and absences instead")
     arguments = parser.parse_args()
     if arguments.dynamic:
         for case in DYNAMIC_CASES:
@@ -105,6 +131,9 @@ if __name__ == "__main__":
     elif arguments.unfolding:
         for size in ((12, 20), (30, 40)):
             run_unfolding(*size, arguments.replicates)
+    elif arguments.responses:
+        for case in RESPONSE_CASES:
+            run_responses(case, arguments.replicates)
     elif arguments.umbrella:
         for row in (1, 3, 4):
             run(CASES[row], arguments.replicates, tilted=True)

@@ -2,6 +2,9 @@
 //
 //   P(member i votes yea on j) = Phi(theta[i] * b[:, j] + alpha[j]),  b = A * beta,  beta ~ N(0, 1)
 //
+// With `middle`, it is an ordered probit: a yea needs that predictor, plus noise, to pass width[j] / 2,
+// a nay to fall below -width[j] / 2, and between them is an abstention.
+//
 // The votes cannot tell theta from any shifted, stretched or turned copy of it, and a sampler that
 // moves theta directly must drag every b and alpha along. So the parameters are the positions x
 // in a working frame, which a rough guess holds still, and the map theta = x * G + m. The
@@ -26,6 +29,11 @@ data {
   int<lower=1> D;                           // dimensions
   int<lower=0> K;                           // further covariates
   matrix<lower=-1, upper=1>[N, J] vote;     // 1 yea, -1 nay, 0 neither
+  int<lower=0, upper=1> middle;
+  int<lower=0> M;                           // abstentions
+  array[M] int<lower=1, upper=N> abstainer;
+  array[M] int<lower=1, upper=J> abstained_on;
+  vector[3] width_prior;
   matrix[N, D] pole;
   matrix[N, D] residual;
   matrix[N, K] covariates;
@@ -51,6 +59,9 @@ parameters {
   row_vector[D] intercept;
   row_vector<lower=0>[D] gamma, rho;
   matrix[K, D] effect;
+  row_vector[middle * J] log_width;
+  vector[middle] width_mean;
+  vector<lower=0>[middle] width_spread;
 }
 transformed parameters {
   matrix[D, D] A = separable ? diag_matrix(square(tau)) : quad_form_diag(Omega[1], tau);
@@ -70,7 +81,18 @@ transformed parameters {
 }
 model {
   // The likelihood. x * slope + height equals theta * b + alpha.
-  target += probit_total(vote .* (x * slope + rep_matrix(height, N)));
+  if (middle) {
+    row_vector[J] half = exp(log_width) / 2;
+    target += probit_total(vote .* (x * slope + rep_matrix(height, N)) - diag_post_multiply(abs(vote), half));
+    vector[M] away = abs(rows_dot_product(x[abstainer], slope[:, abstained_on]') + height[abstained_on]');
+    vector[M] reach = half[abstained_on]';
+    target += sum(log(erfc(sqrt(0.5) * (away - reach)) - erfc(sqrt(0.5) * (away + reach))));
+    log_width ~ normal(width_mean[1], width_spread[1]);
+    width_mean ~ normal(width_prior[1], width_prior[2]);
+    width_spread ~ normal(0, width_prior[3]);
+  } else {
+    target += probit_total(vote .* (x * slope + rep_matrix(height, N)));
+  }
 
   // The priors.
   to_vector(A \ b) ~ std_normal();

@@ -22,6 +22,7 @@ def test_a_rotation_back_undoes_a_rotate(swap):
         truth.covariance[0, 0],
         truth.coefficients[0, 0],
         truth.omega[0, 0],
+        np.empty((0, 10)),
     )
     state = State(*(np.array(part, float, order="C") for part in parts))
     target = target_of([np.ones((12, 10), np.int8)], spec)

@@ -24,11 +24,17 @@ from nonsep.cli.options import (
 from nonsep.cli.reading import given, panel_from, with_reading
 
 
-def loo(run: RunFolder, jobs: Jobs = None) -> None:
+def loo(
+    run: RunFolder,
+    against: Annotated[Path | None, option("RUN", "Another run of the same outcomes.")] = None,
+    jobs: Jobs = None,
+) -> None:
     """Compare a run's models by leave-one-out cross-validation."""
-    show(nonsep.loo(nonsep.open_run(run), jobs=jobs), decimals=1)
+    other = nonsep.open_run(against) if against else None
+    show(nonsep.loo(nonsep.open_run(run), against=other, jobs=jobs), decimals=1)
+    baseline = "the other run" if against else "the separable model"
     typer.echo(
-        "\nThe difference is the gain in elpd over the separable model. Read it against its "
+        f"\nThe difference is the gain in elpd over {baseline}. Read it against its "
         "standard error.\nThe last columns count votes by Pareto k: up to 0.67, up to 1, and above."
     )
 

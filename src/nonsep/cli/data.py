@@ -4,20 +4,22 @@ from typing import Annotated
 
 import typer
 
-from nonsep.cli.options import Congress, Term
+from nonsep.cli.options import Congress, Term, option
 from nonsep.errors import NonsepError
 
 
-def sessions_asked(name: str, congress: str | None, term: str | None) -> str | None:
-    """The range given with whichever of the two options belongs to the data set."""
+def sessions_asked(
+    name: str, congress: str | None, term: str | None, session: str | None
+) -> str | None:
+    """The range given with whichever of the options belongs to the data set."""
     from nonsep.sources import registry
 
     dataset = registry.find(name)
-    given = {"--congress": congress, "--term": term}
-    for option, sessions in given.items():
-        if sessions is not None and option != dataset.option:
+    given = {"--congress": congress, "--term": term, "--session": session}
+    for flag, sessions in given.items():
+        if sessions is not None and flag != dataset.option:
             raise NonsepError(
-                f"{option} does not apply to {dataset.name} ({dataset.title}). "
+                f"{flag} does not apply to {dataset.name} ({dataset.title}). "
                 f"Use {dataset.option} instead."
             )
     return given[dataset.option]
@@ -27,13 +29,14 @@ def fetch(
     name: Annotated[str, typer.Argument(help="A data set from `nonsep datasets`, such as senate.")],
     congress: Congress = None,
     term: Term = None,
+    session: Annotated[str | None, option("RANGE", "The same, for the UN.")] = None,
 ) -> None:
-    """Download roll calls, by default all. Looks for new votes in an open Congress."""
+    """Download roll calls, by default all. Looks for new votes in an open session."""
     from nonsep.data.ranges import format_range
     from nonsep.sources import cache
     from nonsep.sources import datasets as library
 
-    panel = library.fetch(name, sessions_asked(name, congress, term), progress=True)
+    panel = library.fetch(name, sessions_asked(name, congress, term, session), progress=True)
     held = format_range(int(session.label) for session in panel)
     roll_calls = sum(session.roll_calls.height for session in panel)
     typer.echo(f"{panel.title}, {panel.unit} {held}: {roll_calls:,} roll calls")

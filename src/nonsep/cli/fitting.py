@@ -29,7 +29,8 @@ from nonsep.models import REGISTRY
 
 _MOST_MOVES = 20
 _SETTINGS = (
-    "engine dims chain seed low high minority min_votes where since until omega trend bootstrap"
+    "engine dims chain seed low high minority min_votes where since until omega trend bootstrap "
+    "abstentions absences"
 )
 
 
@@ -89,7 +90,9 @@ def fit(
     engine: Annotated[
         str | None, option("NAME", "native (the default), stan, or map for point estimates.")
     ] = None,
-    dims: Annotated[int | None, option("N", "Dimensions. By default 2, or 1 for a state.")] = None,
+    dims: Annotated[
+        int | None, option("N", "Dimensions. By default 2, or 1 for a state or the UN.")
+    ] = None,
     chain: Annotated[bool, typer.Option(help="Predict each session from the one before.")] = True,
     low: Annotated[Texts, option(POLE, "Members at a dimension's low pole. Repeats.")] = None,
     high: Annotated[Texts, option(POLE, "Members at its high pole. Repeats.")] = None,
@@ -100,6 +103,12 @@ def fit(
     until: Annotated[str | None, option("DATE", "Only roll calls up to this day.")] = None,
     minority: Minority = None,
     min_votes: MinVotes = None,
+    abstentions: Annotated[
+        str | None, option("HOW", "missing, or middle: between nay and yea, as for the UN.")
+    ] = None,
+    absences: Annotated[
+        str | None, option("HOW", "missing (the default), or informative about position.")
+    ] = None,
     omega: Annotated[float | None, option("SIZE", "Fix the dynamic model's step size.")] = None,
     trend: Annotated[int | None, option("DEGREE", "Of DW-NOMINATE's careers, 0 to 3 (0).")] = None,
     bootstrap: Annotated[int | None, option("N", "Fits for NOMINATE's errors (0).")] = None,
@@ -112,12 +121,12 @@ def fit(
     reading: dict[str, Any],
 ) -> None:
     """Fit sessions until they converge, fetching what is missing. Run it again to resume."""
-    from nonsep.runs.requirements import own_dims
+    from nonsep.runs.requirements import implied
 
     settings = given({name: context.params[name] for name in _SETTINGS.split()})
     settings |= {"covariates": covariate, "priors": _scales(prior or [])}
-    settings |= given({"dims": own_dims(model) if dims is None else dims})
     panel = panel_from(source or [], congress, term, delegates, reading)
+    settings = given(implied(panel, model)) | settings
     work = {"jobs": jobs, "cluster": cluster, "max_iterations": max_iterations}
     _fit_and_show(panel, out, settings, model=model, spectrum=spectrum, **work)
 

@@ -11,6 +11,7 @@ import typer
 import nonsep
 from nonsep.cli.data import sessions_asked
 from nonsep.cli.options import Texts, option
+from nonsep.data.ranges import format_range
 from nonsep.errors import NonsepError
 
 
@@ -26,7 +27,9 @@ def _options(
     abstain: Annotated[Texts, option("CODES", "The codes for abstaining.")] = None,
     absent: Annotated[Texts, option("CODES", "The codes for being absent.")] = None,
     missing: Annotated[Texts, option("CODES", "Other codes for no vote.")] = None,
-    session: Annotated[str | None, option("COLUMN", "What divides a table into sessions.")] = None,
+    session: Annotated[
+        str | None, option("COLUMN", "What divides a table; for the UN, a range.")
+    ] = None,
     roll_call: Annotated[str | None, option("COLUMNS", "What identifies roll calls.")] = None,
     members: Annotated[Texts, option("FILE", "A second table, of members' details.")] = None,
     roll_calls: Annotated[Texts, option("FILE", "A table of roll calls' details.")] = None,
@@ -82,13 +85,15 @@ def panel_from(
     first, names = (sources or ["senate"])[0], registry.entries()
     if len(sources) <= 1 and first.lower() in names and not Path(first).is_file():
         dataset = registry.find(first)
+        session = reading.pop("session", None)
         for name in reading:
             flag = name.replace("_", "-")
             raise NonsepError(f"--{flag} is for your own files, not for {dataset.name}. Drop it.")
-        asked = sessions_asked(dataset.name, congress, term)
+        asked = sessions_asked(dataset.name, congress, term, session)
         if asked is None and len(dataset.sessions) > _FEW_SESSIONS:
+            example = "89-99" if 99 in dataset.sessions else format_range(dataset.sessions)
             raise NonsepError(
-                f"Say which votes, as in `{dataset.name} --{dataset.unit.lower()} 89-99` or "
+                f"Say which votes, as in `{dataset.name} {dataset.option} {example}` or "
                 "`votes.csv`."
             )
         return nonsep.load(dataset.name, asked, delegates=delegates, progress=True)

@@ -26,6 +26,9 @@ def simulate(
     share: Annotated[float, typer.Option(help="The first dimension's share of salience.")] = 0.5,
     correlation: Annotated[float, typer.Option(help="Of the ideal points, within 0.4.")] = 0.0,
     misspecified: Misspecified = False,
+    abstentions: Annotated[float, option("SHARE", "Of ballots, between nay and yea.")] = 0.0,
+    absences: Annotated[float, option("SHARE", "Of ballots, roughly.")] = 0.0,
+    absence_scale: Annotated[float, typer.Option(help="How far absence follows position.")] = 0.0,
     seed: Seed = 1,
 ) -> None:
     """Write a simulated legislature's votes, and the truth beside them."""
@@ -38,12 +41,18 @@ def simulate(
         share=share,
         correlation=correlation,
         misspecified=misspecified,
+        abstentions=abstentions,
+        absences=absences,
+        absence_scale=absence_scale,
         seed=seed,
     )
     votes, truth = simulation.write(out)
     poles = " ".join(
         f"--{'low' if pole.side < 0 else 'high'} {pole.dim}:{pole.column}={pole.value}"
         for pole in simulation.panel.sessions[0].poles
+    )
+    poles += " --abstentions middle" * (abstentions > 0) + " --absences informative" * (
+        absences > 0
     )
     typer.echo(f"Wrote simulated votes to {votes}, and the truth on the reported scale to {truth}.")
     typer.echo(f"To fit them:\n  nonsep fit {shlex.quote(str(votes))} {poles}")

@@ -22,8 +22,32 @@ class Ballot(IntEnum):
 
 
 Ballots = NDArray[np.int8]
+# Among the outcomes that a model fits, this is an abstention that lies between nay and yea.
+MIDDLE = Ballot.ABSTAINED.value
 
 
 def votes_of(ballots: Ballots) -> Votes:
     """Paired and announced votes count as cast."""
     return np.asarray(np.sign(ballots) * (ballots <= Ballot.PAIRED_YEA.value))
+
+
+def leanings(outcomes: Votes) -> Votes:
+    """With 0 for an abstention."""
+    return np.asarray(outcomes * (outcomes != MIDDLE))
+
+
+def tallies(outcomes: Votes) -> NDArray[np.int64]:
+    """(3, roll calls): the yeas, the nays and the abstentions."""
+    return np.array([(outcomes == each).sum(axis=0) for each in (1, -1, MIDDLE)])
+
+
+def absences_of(ballots: Ballots) -> Votes:
+    """+1 where an absence begins, −1 where a member took part, and otherwise 0.
+
+    People are away for days or months on end. So the roll call after an absence is left out,
+    whatever the member did then, and each spell counts once.
+    """
+    absent = ballots == Ballot.ABSENT.value
+    absences = absent.astype(np.int8) - ((ballots != 0) & (ballots <= MIDDLE))
+    absences[:, 1:][absent[:, :-1]] = 0
+    return np.asarray(absences)

@@ -83,7 +83,7 @@ def careers_of(sessions: Sequence[Session]) -> Careers:
             # A second seat in one session cannot belong to the same career.
             seen[person, parties[person]] = spell = seen.get((person, parties[person]), 0) + 1
             owners.append(numbers.setdefault((person, parties[person], spell), len(numbers)))
-    return Careers(tuple(each.votes for each in sessions), np.array(owners))
+    return Careers(tuple(each.outcomes for each in sessions), np.array(owners))
 
 
 def require_links(sessions: Sequence[Session], model: str, unit: str, dims: int) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nonsep.arrays import Flags, Floats, Integers, Votes
+from nonsep.data.ballots import leanings
 
 # In units of a group's variance: the error of a position from one vote, and that which no number
 # of votes removes, since nobody stands quite alike in two chambers or two sessions.
@@ -89,7 +90,7 @@ def _cut(votes: Votes) -> Flags | None:
 
 def _positions(votes: Votes, dims: int) -> Floats:
     """Standardised scores on the principal axes, drawn to the middle where votes are few."""
-    cast = (votes != 0).astype(np.float32)
+    cast, votes = (votes != 0).astype(np.float32), leanings(votes)
     centred = (votes - votes.sum(axis=0) / np.maximum(cast.sum(axis=0), 1)).astype(
         np.float32
     ) * cast

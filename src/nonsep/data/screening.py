@@ -3,6 +3,7 @@
 import numpy as np
 
 from nonsep.arrays import Votes
+from nonsep.data.ballots import tallies
 from nonsep.data.sessions import Session
 from nonsep.errors import NonsepError
 
@@ -13,8 +14,8 @@ def screen(session: Session, minority: float = MINORITY, min_votes: int = MIN_VO
     """Drop lopsided roll calls, then members who rarely voted, until nothing changes.
 
     Args:
-        session: The votes to screen. Only yeas and nays are counted.
-        minority: A roll call stays if its smaller side has more than this share of its votes.
+        session: The votes to screen. Yeas and nays are counted, and with `middle`, abstentions.
+        minority: A roll call stays if more than this share of its votes dissent from the rest.
         min_votes: A member stays with at least this many votes on the roll calls that stay.
 
     Returns:
@@ -28,11 +29,12 @@ def screen(session: Session, minority: float = MINORITY, min_votes: int = MIN_VO
     if min_votes < 0:
         raise NonsepError(f"The least number of votes must be 0 or more, not {min_votes}.")
 
-    votes = session.votes
+    votes = session.outcomes
     rows, columns = np.arange(votes.shape[0]), np.arange(votes.shape[1])
     while True:
-        yeas, nays = (votes > 0).sum(axis=0), (votes < 0).sum(axis=0)
-        contested = np.minimum(yeas, nays) / np.maximum(yeas + nays, 1) > minority
+        sides = tallies(votes)
+        cast = sides.sum(axis=0)
+        contested = (cast - sides.max(axis=0)) / np.maximum(cast, 1) > minority
         active = np.count_nonzero(votes[:, contested], axis=1) >= min_votes
         if contested.all() and active.all():
             break
@@ -47,7 +49,7 @@ def blocs(votes: Votes, most: int) -> list[list[int]]:
     for member in np.argsort(-np.count_nonzero(votes, axis=1), kind="stable").tolist():
         own = votes[member]
         for line, group in zip(lines, groups, strict=True):
-            if not (line * own < 0).any():
+            if not ((line != own) & (line * own != 0)).any():
                 line |= own
                 group.append(member)
                 break

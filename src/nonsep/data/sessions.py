@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nonsep.arrays import Votes
-from nonsep.data.ballots import Ballot, Ballots, votes_of
+from nonsep.data.ballots import MIDDLE, Ballot, Ballots, votes_of
 from nonsep.errors import NonsepError
 
 Label = int | str
@@ -43,6 +44,8 @@ class Session:
         chamber: Such as "Senate", where that is known.
         ballots: A `Ballot` for each cell of `votes`. Where the two disagree, as after
             `dataclasses.replace`, the votes hold.
+        middle: Whether abstentions count as an outcome between nay and yea, unless a fit is told
+            otherwise.
     """
 
     label: Label
@@ -55,6 +58,7 @@ class Session:
     made_up: tuple[str, ...] = ()
     chamber: str | None = None
     ballots: Ballots = field(default_factory=lambda: np.empty((0, 0), np.int8))
+    middle: bool = False
 
     def __post_init__(self) -> None:
         votes, name = np.asarray(self.votes), f"Session {self.label}"
@@ -77,6 +81,11 @@ class Session:
                 np.int8, copy=False
             )
         vars(self).update(votes=votes, ballots=ballots)
+
+    @cached_property
+    def outcomes(self) -> Votes:
+        """What is fitted: the `votes`, and with `middle`, the abstentions too."""
+        return np.where(self.ballots == MIDDLE, MIDDLE, self.votes) if self.middle else self.votes
 
     @classmethod
     def of_ballots(cls, label: Label, ballots: Ballots, *tables: Any, **more: Any) -> Self:

@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 
 from nonsep.arrays import Floats, Singles, Votes
+from nonsep.data.ballots import leanings
 from nonsep.data.careers import Careers
 from nonsep.inference.blocks import at_rest
 from nonsep.likelihoods.gradient import score
 from nonsep.likelihoods.interface import Likelihood
+from nonsep.likelihoods.ordered import Ordered, first_widths
 from nonsep.likelihoods.probit import PROBIT
 from nonsep.likelihoods.slices import Slices, curvature, log_likelihood, sliced
 from nonsep.numerics.alignment import affine, procrustes
@@ -22,23 +24,29 @@ _SCOUTING_STEPS, _FINISHING_STEPS = 8, 8
 # A mode is polished until so many steps move the positions by less than this, in root mean square.
 _POLISHING_STEPS, _LEAST_MOVE = 4, 0.002
 _LEAST_PACE = 0.25
+_NARROWEST = -7  # In log δ.
 
 
 @dataclass(frozen=True, eq=False)
 class Mode:
     """Whitened (D, N) `positions` and (D + 1, J) `items`, and how well they fit.
 
-    A likelihood with a second linear predictor has its rows in the `items` too.
+    A likelihood with a second linear predictor has its rows in the `items` too, and the ordered
+    probit has a last row of log δ.
     """
 
     positions: Floats
     items: Floats
     log_likelihood: float
 
+    @property
+    def slopes(self) -> Floats:
+        return self.items[: len(self.positions)]
+
 
 def leading_vectors(votes: Votes, count: int) -> Floats:
     """(count, N): the members' leading singular vectors, by subspace iteration."""
-    cast = votes != 0
+    cast, votes = votes != 0, leanings(votes)
     centred = cast * (votes.sum(axis=0) / np.maximum(cast.sum(axis=0), 1)).astype(np.float32)
     np.subtract(votes, centred, out=centred)
     basis = np.random.default_rng(0).standard_normal((len(votes), min(count + 6, len(votes))))
@@ -66,9 +74,24 @@ def _whitened(positions: Floats, items: Floats) -> tuple[Floats, Floats]:
     centred = positions - positions.mean(axis=1, keepdims=True)
     spread = centred @ centred.T / positions.shape[1] + 1e-6 * np.eye(len(positions))
     root = np.linalg.cholesky(spread)
-    return np.linalg.solve(root, positions).astype(float), np.vstack(
-        [root.T @ items[:-1], items[-1]]
-    )
+    return np.linalg.solve(root, positions).astype(float), _turned(root.T, items)
+
+
+def _turned(linear: Floats, items: Floats) -> Floats:
+    return np.vstack([linear @ items[: len(linear)], items[len(linear) :]])
+
+
+def _blank(likelihood: Likelihood, dims: int, *slices: Votes) -> Floats:
+    """Items to start from."""
+    blank = np.zeros((dims + 1, sum(votes.shape[1] for votes in slices)))
+    if not isinstance(likelihood, Ordered):
+        return blank
+    return np.vstack([blank, np.concatenate([first_widths(votes) for votes in slices])])
+
+
+def with_widths(items: Floats, dims: int) -> Floats:
+    """A mode's items as the likelihood takes them, with δ in place of any log δ."""
+    return np.vstack([items[: dims + 1], np.exp(items[dims + 1 :])])
 
 
 def _climb(
@@ -84,20 +107,33 @@ def _climb(
 
     If the positions are `held`, they stay in their frame too. Each step is `pace` times Newton's.
     """
-    (dims, members), roll_calls = positions.shape, items.shape[1]
+    dims = len(positions)
+
+    def kernels_point() -> tuple[Singles, Singles]:
+        return pad(positions), pad(with_widths(items, dims))
+
+    def stepped(side: int, values: Floats, mean: Floats, precision: Floats) -> Floats:
+        point, moved = kernels_point(), pad(values - mean)
+        forces = pad(positions), pad(items)
+        score(likelihood, votes, *point, *forces, False)
+        bend = curvature(likelihood, votes, *point, [side])[side]
+        _newton_step(moved, forces[side], precision, bend, pace)
+        return np.asarray(moved[:, : values.shape[1]] + mean)
+
     for _ in range(steps):
         positions, items = (positions, items) if held else _whitened(positions, items)
-        precision = np.append(1 / (1 + np.mean(items[:-1] ** 2, axis=1)), 1.0)
-        both = pad(positions), pad(items)
-        forces = pad(positions), pad(items)
-        for side, prior in ((1, precision), (0, np.ones(dims)))[: 2 - held]:
-            score(likelihood, votes, *both, *forces, False)
-            bend = curvature(likelihood, votes, *both, [side])[side]
-            _newton_step(both[side], forces[side], prior, bend, pace)
-        positions, items = both[0][:, :members].astype(float), both[1][:, :roll_calls].astype(float)
+        mean, precision = np.zeros((len(items), 1)), np.ones(len(items))
+        precision[:dims] /= 1 + np.mean(items[:dims] ** 2, axis=1)
+        logs = items[dims + 1 :]
+        mean[dims + 1 :] = logs.mean(axis=1, keepdims=True)
+        items = stepped(1, items, mean, precision)
+        # Far from its mode, the curvature in log δ is no guide.
+        items[dims + 1 :] = np.clip(items[dims + 1 :], np.maximum(logs - 1, _NARROWEST), logs + 1)
+        if not held:
+            positions = stepped(0, positions, np.zeros((dims, 1)), np.ones(dims))
     return Mode(
         *((positions, items) if held else _whitened(positions, items)),
-        log_likelihood(likelihood, votes, *both),
+        log_likelihood(likelihood, votes, *kernels_point()),
     )
 
 
@@ -112,7 +148,7 @@ def find_mode(
     vectors = leading_vectors(votes, dims + _SPARE_VECTORS)
     vectors -= vectors.mean(axis=1, keepdims=True)
     vectors /= vectors.std(axis=1, keepdims=True) + 1e-12
-    climb, blank = partial(_climb, likelihood, sliced(votes)), np.zeros((dims + 1, votes.shape[1]))
+    climb, blank = partial(_climb, likelihood, sliced(votes)), _blank(likelihood, dims, votes)
     starts = [vectors[[*range(dims - 1), last]] for last in range(dims - 1, len(vectors))]
     starts += [] if guess is None else [guess.T]
     scouts = [climb(start, blank, _SCOUTING_STEPS) for start in starts]
@@ -127,8 +163,8 @@ def polished(
     climb, pace, last = partial(_climb, likelihood, sliced(votes)), 1.0, np.inf
     for steps in range(_POLISHING_STEPS, cap + _POLISHING_STEPS, _POLISHING_STEPS):
         # The items' prior is diagonal. On any other axes than theirs, it would keep turning them.
-        axes = np.linalg.eigh(mode.items[:-1] @ mode.items[:-1].T).eigenvectors.T
-        items = np.vstack([axes @ mode.items[:-1], mode.items[-1]])
+        axes = np.linalg.eigh(mode.slopes @ mode.slopes.T).eigenvectors.T
+        items = _turned(axes, mode.items)
         before, mode = mode, climb(axes @ mode.positions, items, _POLISHING_STEPS, pace=pace)
         moved = affine(before.positions.T, mode.positions.T) - mode.positions.T
         if (size := np.sqrt(np.mean(moved**2)) / pace) < _LEAST_MOVE:
@@ -143,16 +179,18 @@ _ROUNDS = 30
 
 def _on_principal_axes(mode: Mode) -> Floats:
     """(N, D): the positions, with each axis as long as the votes on it are telling."""
-    values, axes = np.linalg.eigh(mode.items[:-1] @ mode.items[:-1].T / mode.items.shape[1])
+    values, axes = np.linalg.eigh(mode.slopes @ mode.slopes.T / mode.items.shape[1])
     return np.asarray((mode.positions.T @ axes * np.sqrt(values))[:, ::-1])
 
 
-def common_space(careers: Careers, dims: int) -> Floats:
-    """(careers, D): each session's probit mode, turned to match the others where members recur.
+def common_space(careers: Careers, dims: int, likelihood: Likelihood = PROBIT) -> Floats:
+    """(careers, D): each session's mode, turned to match the others where members recur.
 
     The result is centred, and on its principal axes, longest first.
     """
-    shapes = [_on_principal_axes(find_mode(votes, dims)) for votes in careers.votes]
+    shapes = [
+        _on_principal_axes(find_mode(votes, dims, None, likelihood)) for votes in careers.votes
+    ]
     shapes = [shape / np.sqrt((shape**2).sum(axis=1).mean()) for shape in shapes]
     owners = [careers.owners[seats] for seats in careers.seats]
     sums, counts = np.zeros((len(careers.lengths), dims)), np.zeros((len(careers.lengths), 1))
@@ -176,7 +214,7 @@ def common_space(careers: Careers, dims: int) -> Floats:
 
 def common_mode(careers: Careers, dims: int, likelihood: Likelihood) -> Mode:
     """A mode in which nobody moves: a position for each career, and all the roll calls."""
-    places = _whitened(common_space(careers, dims).T, np.zeros((dims + 1, 1)))[0]
-    blank, votes = np.zeros((dims + 1, careers.roll_calls[-1].stop)), sliced(*careers.votes)
+    places = _whitened(common_space(careers, dims, likelihood).T, np.zeros((dims + 1, 1)))[0]
+    blank, votes = _blank(likelihood, dims, *careers.votes), sliced(*careers.votes)
     found = _climb(likelihood, votes, places[:, careers.owners], blank, _SCOUTING_STEPS, held=True)
     return replace(found, positions=places)

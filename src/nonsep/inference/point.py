@@ -13,10 +13,9 @@ from nonsep.arrays import Floats
 from nonsep.inference.mode import Mode
 from nonsep.inference.orientation import Oriented, orient
 from nonsep.inference.sampler.chain import reframe
-from nonsep.inference.sampler.state import target_of
+from nonsep.inference.sampler.state import target_of, without_votes
 from nonsep.inference.sampler.warmup import find_frame, first_tuning
 from nonsep.inference.specification import Draws, Specification
-from nonsep.likelihoods.probit import PROBIT
 
 _WARM_UP, _FRAMES = 20, 60
 
@@ -34,9 +33,10 @@ def point_estimate(
     mode: Mode, spec: Specification, guide: Floats | None, seed: np.random.SeedSequence
 ) -> PointEstimate:
     """`guide` is as for `orient`."""
-    predictors = np.split(mode.items, len(mode.items) // (spec.dims + 1))
-    # No vote is read, so one compilation serves every likelihood.
-    target = target_of([np.zeros((1, 1), np.int8)], replace(spec, likelihood=PROBIT))
+    *predictors, widths = np.split(
+        mode.items, range(spec.dims + 1, len(mode.items) + 1, spec.dims + 1)
+    )
+    target = without_votes(target_of([np.zeros((1, 1), np.int8)], spec))
     rng, tuning = np.random.default_rng(seed), first_tuning(spec)
     state, drawn = find_frame(rng, target, spec, replace(mode, items=predictors[0])), []
     for turn in range(-_WARM_UP, _FRAMES):
@@ -49,5 +49,5 @@ def point_estimate(
     affine = np.linalg.lstsq(design, frames.restated.positions().mean(axis=(0, 1)))[0]
     affine /= (design @ affine).std(axis=0, ddof=1)
     frame = np.column_stack([affine, np.eye(spec.dims + 1)[-1]])
-    items = np.vstack([np.linalg.lstsq(frame, each)[0] for each in predictors])
+    items = np.vstack([*(np.linalg.lstsq(frame, each)[0] for each in predictors), np.exp(widths)])
     return PointEstimate(design @ affine, items.T, frames)

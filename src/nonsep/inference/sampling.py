@@ -66,11 +66,13 @@ class Sampler[Chain](ABC):
         self.chains = parallel(self.starter(self.mode(guess)), map(np.random.default_rng, seeds))
 
     def mode(self, guess: Floats | None) -> Mode:
+        """Of the votes, without any absences."""
         model: dict[str, Any] = {"dims": self.spec.dims, "likelihood": self.spec.likelihood}
+        slices = tuple(np.hsplit(each, 1 + self.spec.absences)[0] for each in self.slices)
         if link := self.spec.link:
-            careers = Careers(tuple(self.slices), link.owners)
+            careers = Careers(slices, link.owners)
             return self.parallel(partial(common_mode, **model), [careers])[0]
-        return self.parallel(partial(find_mode, guess=guess, **model), self.slices)[0]
+        return self.parallel(partial(find_mode, guess=guess, **model), slices)[0]
 
     @abstractmethod
     def starter(self, mode: Mode) -> Callable[[np.random.Generator], Chain]:
@@ -102,7 +104,7 @@ def judge(oriented: Oriented, specification: Specification) -> Verdict:
     """Check A, the coefficients, every ideal point, and that the chains agree on orientations.
 
     Among dimensions without poles the axes may be arbitrary, so A's eigenvalues stand in for it.
-    A random walk's ω is held to A's rule, unless it is fixed.
+    A random walk's ω, unless it is fixed, and the scale of absence are held to A's rule.
     """
     restated, poled = oriented.restated, specification.present[:, POLE]
     free, weights = np.flatnonzero(~poled), restated.weights()
@@ -110,7 +112,7 @@ def judge(oriented: Oriented, specification: Specification) -> Verdict:
     saliences = [entry.values for entry in entries if poled[entry.dims[0]]]
     saliences += list(np.moveaxis(np.linalg.eigvalsh(weights[..., free[:, None], free]), -1, 0))
     positions = summarise(restated.positions())
-    link = specification.link
+    link, absence = specification.link, restated.draws.absence_scale
     checks = (
         ("A", summarise(np.stack(saliences, axis=-1)), MOST_R_HAT),
         (
@@ -119,6 +121,7 @@ def judge(oriented: Oriented, specification: Specification) -> Verdict:
             MOST_R_HAT,
         ),
         *([("omega", summarise(restated.omega()), MOST_R_HAT)] if link and not link.fixed else []),
+        *([] if absence is None else [("the scale of absence", summarise(absence), MOST_R_HAT)]),
         ("an ideal point", positions, MOST_R_HAT_OF_POSITIONS),
     )
     problems, sizes, ratios = [], [], []

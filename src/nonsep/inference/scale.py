@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nonsep.arrays import Floats, Integers
+from nonsep.arrays import Floats, Integers, Singles
 from nonsep.inference.specification import INTERCEPT, Draws
 
 
@@ -67,12 +67,16 @@ class Restatement:
         shift = (self.centre.astype(b.dtype)[..., None, :] @ b.mT)[..., 0, :]
         return (to_beta.astype(b.dtype) @ b.mT).mT, alpha + shift
 
+    def predictor(self, items: Singles) -> list[NDArray[Any]]:
+        """The slopes and the intercept of another linear predictor, laid out as `Draws.items`."""
+        other = replace(self, draws=replace(self.draws, items=items))
+        return [other.discriminations(), other.items()[1]]
+
     def further(self) -> list[NDArray[Any]]:
-        """The roll calls' other parameters: a second predictor's slopes and its intercept."""
-        if self.draws.second is None:
-            return []
-        second = replace(self, draws=replace(self.draws, items=self.draws.second))
-        return [second.discriminations(), second.items()[1]]
+        """The parameters of the votes that follow b and α in `Draws.all_items`."""
+        second, widths = self.draws.second, self.draws.widths
+        found = [] if second is None else self.predictor(second)
+        return found if widths is None else [*found, widths[..., 0]]
 
     def coefficients(self) -> Floats:
         """(chain, draw, dim, term)."""

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from nonsep.arrays import Floats, Votes
+from nonsep.arrays import Floats, Singles, Votes
+from nonsep.data.ballots import Ballot, Ballots
 from nonsep.inference.specification import Draws
 from nonsep.likelihoods.interface import Likelihood
 from nonsep.likelihoods.probit import PROBIT
@@ -24,9 +25,21 @@ def draw_votes(
 ) -> Votes:
     """(N, J) votes of members at (N, D) `positions`, each missed with probability `absence`."""
     predictor = likelihood.predictors(positions, items)
-    votes = np.where(predictor + likelihood.noise(rng, predictor.shape) > 0, 1, -1).astype(np.int8)
+    votes = likelihood.outcomes(predictor + likelihood.noise(rng, predictor.shape), items)
     votes[rng.random(votes.shape) < absence] = 0
     return votes
+
+
+def with_absences(
+    rng: np.random.Generator,
+    votes: Votes,
+    positions: Floats,
+    items: Floats,
+    habits: Floats | Singles,
+) -> Ballots:
+    """Members miss `votes` by their (N,) `habits`, and by (J, D + 1) `items` for absence."""
+    leaning = PROBIT.predictors(positions, items) + habits[:, None]
+    return np.where(leaning + PROBIT.noise(rng, leaning.shape) > 0, Ballot.ABSENT.value, votes)
 
 
 def as_draws(positions: Floats, items: Floats, weights: Floats, coefficients: Floats) -> Draws:

@@ -64,6 +64,9 @@ class Specification:
             of a dimension is a row of zeros.
         terms: The names of the P terms.
         link: How positions in different slices are related, if there are several.
+        absences: Whether absence is a second response. Each slice then has a column for each roll
+            call's absences, after those for its votes.
+        series: (J,), a number for each roll call, if those with the same share their parameters.
     """
 
     design: Floats
@@ -72,6 +75,8 @@ class Specification:
     priors: Priors
     likelihood: Likelihood
     link: RandomWalk | None = None
+    absences: bool = False
+    series: Integers | None = None
 
     @property
     def dims(self) -> int:
@@ -130,6 +135,10 @@ class Draws:
         omega: (..., 1, D), the link's parameters.
         transitions: (..., 1, 2), the mean acceptance and the divergences since the draw before.
         second: Like `items`, for a likelihood in which roll calls have a second linear predictor.
+        widths: (..., J, 1), δ, if abstentions lie in the middle.
+        absence: Like `items`, for absence as a second response.
+        habits, absence_scale: (..., N, 1) and (..., 1, 1), u and s of that response.
+        own: (..., K), what a likelihood keeps for itself, until its sampler has read it.
     """
 
     positions: Singles
@@ -139,6 +148,11 @@ class Draws:
     omega: Floats | None = None
     transitions: Floats | None = None
     second: Singles | None = None
+    widths: Singles | None = None
+    absence: Singles | None = None
+    habits: Singles | None = None
+    absence_scale: Floats | None = None
+    own: Floats | None = None
 
     @classmethod
     def combine(cls, function: Callable[[list[Any]], NDArray[Any]], parts: list[Self]) -> Self:
@@ -163,14 +177,16 @@ class Draws:
 
     def within(self, seats: slice, roll_calls: slice) -> Self:
         """One slice's part."""
-        second = None if self.second is None else self.second[:, :, roll_calls]
-        positions, items = self.positions[:, :, seats], self.items[:, :, roll_calls]
-        return replace(self, positions=positions, items=items, second=second)
+        spans = dict.fromkeys(["items", "second", "widths", "absence"], roll_calls)
+        spans |= dict.fromkeys(["positions", "habits"], seats)
+        held = ((name, array) for name, array in vars(self).items() if array is not None)
+        return type(self)(**{name: each[:, :, spans.get(name, slice(None))] for name, each in held})
 
     @property
     def all_items(self) -> Singles:
         """(..., J, K): each roll call's parameters, as the likelihood takes them."""
-        return self.items if self.second is None else np.concatenate([self.items, self.second], -1)
+        further = [each for each in (self.second, self.widths) if each is not None]
+        return np.concatenate([self.items, *further], -1) if further else self.items
 
     def __len__(self) -> int:
         return int(self.positions.shape[1])

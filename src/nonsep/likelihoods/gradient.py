@@ -62,12 +62,13 @@ def _add_part(
                 for d in range(dims):
                     b = load(items, d, j)
                     one, other = one + b * positions[d, i], other + b * positions[d, k]
-                vote, another = load(votes, i - top, j - left), load(votes, k - top, j - left)
-                one = vote * likelihood.slope(vote * one)
-                other = another * likelihood.slope(another * other) * (k - i)
-                store(pulls, 0, j - start, one)
-                store(pulls, 1, j - start, other)
-                store(on_items, dims, j, load(on_items, dims, j) + one + other)
+                further = load(items, len(items) - 1, j)
+                own = likelihood.pulls(load(votes, i - top, j - left), one, further)
+                next_ = likelihood.pulls(load(votes, k - top, j - left) * (k - i), other, further)
+                store(pulls, 0, j - start, own[0])
+                store(pulls, 1, j - start, next_[0])
+                for n in range(len(own)):
+                    store(on_items, dims + n, j, load(on_items, dims + n, j) + own[n] + next_[n])
             for d in range(dims):
                 x, y, on_x, on_y = positions[d, i], positions[d, k], broadcast(0), broadcast(0)
                 for j in range(start, end, WIDTH):

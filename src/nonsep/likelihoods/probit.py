@@ -65,7 +65,7 @@ def probit_link(margin: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 
 
 @helper
-def _scaled_tail(size: Lanes) -> Lanes:
+def scaled_tail(size: Lanes) -> Lanes:
     return polynomial(_SCALED_TAIL, (size - 4) / (size + 4))
 
 
@@ -75,7 +75,7 @@ class Probit(Likelihood):
         value = doubles(0 - _eighth_power(_LOSS, minimum(_LOSS_HIGH, maximum(_LOSS_LOW, margin))))
         if least(margin) < _LOSS_LOW:
             size = doubles(maximum(0 - margin, 0))
-            return if_negative(margin - _LOSS_LOW, log(_scaled_tail(size)) - size * size / 2, value)
+            return if_negative(margin - _LOSS_LOW, log(scaled_tail(size)) - size * size / 2, value)
         return value
 
     @method
@@ -94,7 +94,7 @@ class Probit(Likelihood):
     def chances(self, margin: Lanes) -> tuple[Lanes, Lanes]:
         """Neither passes 10⁻¹⁵⁰ or its inverse."""
         size = doubles(minimum(maximum(margin, 0 - margin), 26))
-        lesser = exp(size * size * -0.5) * _scaled_tail(size)
+        lesser = exp(size * size * -0.5) * scaled_tail(size)
         probability = if_negative(margin, lesser, 1 - lesser)
         return probability, if_negative(margin, 1 - lesser, lesser) / probability
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nonsep.arrays import Floats, Singles, Votes
+from nonsep.data.ballots import MIDDLE, tallies
 from nonsep.numerics.chunks import by_chunks
 
 if TYPE_CHECKING:
@@ -19,8 +20,8 @@ class FitStatistics:
     """Each is a number, or an array with one entry per member or per roll call.
 
     Attributes:
-        votes: The yeas and nays cast.
-        classification: The share of them that the model finds more likely than not.
+        votes: The yeas and nays cast, and any abstentions that are fitted.
+        classification: The share of them that the model finds likeliest.
         apre: The share saved of the errors made by always predicting the majority.
         gmp: The geometric mean probability of the votes cast.
     """
@@ -54,20 +55,29 @@ def point_log_probabilities(
     """(N, J): of each vote cast, at (N, D) `positions` and (J, K) `items`."""
 
     def logs(rows: slice) -> Floats:
-        predictors = likelihood.predictors(positions[rows], items)
-        return likelihood.log_probabilities(votes[rows] * predictors)
+        return likelihood.outcome_logs(
+            votes[rows], likelihood.predictors(positions[rows], items), items
+        )
 
     return by_chunks(votes, logs, np.float32)
 
 
 def fit_statistics(
-    votes: Votes, log_probabilities: NDArray[Any], axis: int | None = None
+    votes: Votes,
+    log_probabilities: NDArray[Any],
+    axis: int | None = None,
+    likeliest: Votes | None = None,
 ) -> FitStatistics:
-    """Over all votes, or with `axis` 1 for each member, or 0 for each roll call."""
+    """Over all votes, or with `axis` 1 for each member, or 0 for each roll call.
+
+    With three outcomes, the `likeliest` must be given.
+    """
     cast = votes != 0
     count = cast.sum(axis=axis)
-    errors = (cast & (log_probabilities <= np.log(0.5))).sum(axis=axis)
-    minority = (votes == np.where(votes.sum(axis=0) < 0, 1, -1).astype(np.int8)).sum(axis=axis)
+    wrong = log_probabilities <= np.log(0.5) if likeliest is None else likeliest != votes
+    errors = (cast & wrong).sum(axis=axis)
+    majority = np.array([1, -1, MIDDLE], np.int8)[tallies(votes).argmax(axis=0)]
+    minority = count - (votes == majority).sum(axis=axis)
     total = np.sum(log_probabilities, axis=axis, where=cast, dtype=float)
     with np.errstate(divide="ignore", invalid="ignore"):
         apre = np.where(minority > 0, 1 - errors / minority, np.nan)

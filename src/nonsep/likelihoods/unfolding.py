@@ -19,7 +19,7 @@ from nonsep.arrays import Flags, Floats, Singles, Votes
 from nonsep.likelihoods.interface import Likelihood
 from nonsep.likelihoods.statistics import linear_predictor
 from nonsep.numerics.compiled import helper, kernel, method
-from nonsep.numerics.elementary import decay, exp, log, log1p, wide_exp
+from nonsep.numerics.elementary import decay, log, log1p, logistic, wide_exp
 from nonsep.numerics.lanes import (
     WIDTH,
     Lanes,
@@ -69,8 +69,7 @@ class Unfolding(Likelihood):
 
     @method
     def chances(self, margin: Lanes) -> tuple[Lanes, Lanes]:
-        odds = exp(doubles(0 - margin))
-        return 1 / (1 + odds), odds
+        return logistic(margin)
 
     def log_probabilities(self, margins: NDArray[Any]) -> NDArray[Any]:
         return np.asarray(log_expit(margins, out=margins))

@@ -4,7 +4,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,10 +13,10 @@ from nonsep.arrays import Flags, Floats, Votes
 from nonsep.data.sessions import Label, Session
 from nonsep.inference.quantities import Quantity
 from nonsep.inference.specification import Priors
+from nonsep.likelihoods.statistics import FitStatistics, fit_statistics
 
 if TYPE_CHECKING:
     from nonsep.inference.sampling import Parallel
-    from nonsep.likelihoods.statistics import FitStatistics
     from nonsep.numerics.diagnostics import Summary
 
 Tell = Callable[[str], None]
@@ -39,6 +39,8 @@ class Options:
     trend: int = 0
     bootstrap: int = 0
     omega: float | None = None
+    abstentions: str = "missing"
+    absences: str = "missing"
 
     def seeds(self, session: Label, model: str, count: int) -> list[np.random.SeedSequence]:
         """They depend on the session and the model, and not on what else is being fitted."""
@@ -120,7 +122,7 @@ class Fit:
 class Stored:
     """A fit as a run keeps it: its estimates, and a way to read any draws by their names.
 
-    `roll_calls` is (J, K), in the order of the fit's.
+    `votes` are the session's outcomes. `roll_calls` is (J, K), in the order of the fit's.
     """
 
     votes: Votes
@@ -161,6 +163,10 @@ class Model(ABC):
     def in_a_sentence(self) -> str:
         return self.title if self.axes else f"the {self.title.lower()} model"
 
+    def under(self, options: Options) -> Self:
+        """The model as those options make it."""
+        return self
+
     @abstractmethod
     def check(self, sessions: Sequence[Prepared], options: Options, unit: str) -> None:
         """Refuse what it cannot fit. `unit` is what a session is called."""
@@ -180,6 +186,14 @@ class Model(ABC):
     def curves(self, stored: Stored, grid: Floats) -> Floats | None:
         """(G, J): the chance of a yea along the line, if no cut describes a roll call."""
         return None
+
+    def zones(self, stored: Stored) -> Floats | None:
+        """(J,): an abstention is predicted where |b'θ + α| is below this, if any are fitted."""
+        return None
+
+    def statistics(self, stored: Stored, axis: int) -> FitStatistics:
+        """For each member with `axis` 1, or each roll call with 0."""
+        return fit_statistics(stored.votes, self.log_probabilities(stored), axis)
 
     @abstractmethod
     def log_probabilities(self, stored: Stored) -> NDArray[Any]:

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
-from nonsep.arrays import Floats, Singles, Votes
+from nonsep.arrays import Floats, Integers, Singles, Votes
+from nonsep.data.ballots import Ballot
 from nonsep.data.careers import careers_of, require_links
+from nonsep.data.sessions import Session
 from nonsep.errors import NonsepError
 from nonsep.inference.specification import Specification, specify
-from nonsep.likelihoods.statistics import point_log_probabilities
+from nonsep.likelihoods.statistics import FitStatistics, fit_statistics, point_log_probabilities
 from nonsep.messages import listing, log
 from nonsep.models.interface import Fit, Model, Options, Prepared, Stored, Task, Tell
 
@@ -22,6 +25,16 @@ if TYPE_CHECKING:
 
 # Labels further apart than this, such as dates written as numbers, do not count sessions or years.
 _LONGEST_GAP = 50
+_ORDERED = (
+    "Abstentions lie between nay and yea, as in Bailey, Strezhnev and Voeten (2017). Each roll "
+    "call has a width δ, and with the predictor η, a yea has probability Φ(η − δ/2) and a nay "
+    "Φ(−η − δ/2)."
+)
+_ABSENCES = (
+    "Absence is a second response. It begins with probability Φ(κ + u + g′θ), where u is the "
+    "member's habit, and a roll call's g is spread s times as widely as its slopes for votes. A "
+    "spell of absence counts once."
+)
 
 
 def lack_of_poles(prepared: Sequence[Prepared], unit: str) -> str | None:
@@ -43,23 +56,30 @@ class ItemResponse(Model):
 
     Attributes:
         further: The names of any parameters that roll calls have after b and α.
+        middle: Whether abstentions lie between nay and yea.
     """
 
     inherits: bool = True
     engines: tuple[str, ...] = ("native", "stan", "map")
-    options: tuple[str, ...] = ("engine",)
+    options: tuple[str, ...] = ("engine", "abstentions", "absences")
     separable: bool = False
     further: tuple[str, ...] = ()
+    middle: bool = False
+
+    def under(self, options: Options) -> Self:
+        ordered = options.abstentions == "middle"
+        return replace(self, middle=True, further=("width",)) if ordered else self
 
     @property
     def likelihood(self) -> Likelihood:
+        from nonsep.likelihoods.ordered import ORDERED
         from nonsep.likelihoods.probit import PROBIT
 
-        return PROBIT
+        return ORDERED if self.middle else PROBIT
 
     def specification(self, task: Task) -> Specification:
         sessions, options = task.sessions, task.options
-        return specify(
+        spec = specify(
             np.vstack([each.sides for each in sessions]),
             separable=self.separable or lack_of_poles(sessions, "") is not None,
             residuals=task.inheritance.residuals if task.inheritance else None,
@@ -68,14 +88,19 @@ class ItemResponse(Model):
                 for name in options.covariates
             },
             priors=options.priors,
-            likelihood=self.likelihood,
+            likelihood=self.under(options).likelihood,
         )
+        return replace(spec, absences=options.absences == "informative")
 
-    def sampler(self, options: Options) -> type[Sampler[Any]]:
+    def sampler(self, options: Options, spec: Specification) -> type[Sampler[Any]]:
         if options.engine == "stan":
             from nonsep.inference.stan.engine import StanSampler
 
             return StanSampler
+        if self.under(options).middle or spec.absences or spec.series is not None:
+            from nonsep.models.responses.sampler import ResponseSampler
+
+            return ResponseSampler
         from nonsep.inference.sampler.engine import NativeSampler
 
         return NativeSampler
@@ -93,13 +118,33 @@ class ItemResponse(Model):
     def check(self, sessions: Sequence[Prepared], options: Options, unit: str) -> None:
         if not self.separable and (lack := lack_of_poles(sessions, unit)):
             raise NonsepError(lack)
+        self._check_responses(sessions, options)
         if options.engine == "stan":
             from nonsep.inference.stan import program
-            from nonsep.likelihoods.probit import PROBIT
 
-            if self.likelihood is not PROBIT:
-                raise NonsepError(f"The Stan program is a probit, and {self.name} is not.")
+            self._require_probit("The Stan program")
             program.compiled(program.source())  # Or says what is missing.
+
+    def _require_probit(self, what: str) -> None:
+        from nonsep.likelihoods.probit import Probit
+
+        if not isinstance(self.likelihood, Probit):
+            raise NonsepError(f"{what} is a probit, and {self.name} is not.")
+
+    def _check_responses(self, sessions: Sequence[Prepared], options: Options) -> None:
+        asked = (
+            ("abstentions", options.abstentions, Ballot.ABSTAINED, "--abstain"),
+            ("absences", options.absences, Ballot.ABSENT, "--absent"),
+        )
+        for name, choice, ballot, flag in (each for each in asked if each[1] != "missing"):
+            self._require_probit(f"--{name} {choice}")
+            if not any((each.session.ballots == ballot.value).any() for each in sessions):
+                raise NonsepError(
+                    f"These votes have no {name}. If a file of yours has, name their codes with "
+                    f"{flag}. Otherwise give --{name} missing."
+                )
+        if options.absences != "missing" and options.engine != "native":
+            raise NonsepError("--absences informative has only the native engine.")
 
     def cap(self, cells: int, engine: str) -> int:
         """Iterations per chain: minutes for a Senate, and not days for any."""
@@ -109,7 +154,7 @@ class ItemResponse(Model):
         from nonsep.models import posterior
 
         way = posterior.point_fits if task.options.engine == "map" else posterior.sampled_fits
-        return way(self, task, parallel, tell)
+        return way(self.under(task.options), task, parallel, tell)
 
     def draws(self, stored: Stored) -> tuple[Singles, Singles]:
         """θ, as (chain, draw, member, dim), and b, α and any `further` along one last axis."""
@@ -133,12 +178,31 @@ class ItemResponse(Model):
             return stored.roll_calls[:, :width]
         return np.asarray(self.draws(stored)[1][..., :width].mean(axis=(0, 1), dtype=float))
 
+    def _at_means(self, stored: Stored) -> tuple[NDArray[Any], Floats]:
+        """The (N, J) predictors and the (J, K) items, as posterior means or point estimates."""
+        if stored.draws is None:
+            items = self.estimates(stored)
+            return self.likelihood.predictors(stored.positions, items), items
+        theta, drawn = self.draws(stored)
+        return self.likelihood.mean_predictors(theta, drawn), drawn.mean(axis=(0, 1), dtype=float)
+
+    def zones(self, stored: Stored) -> Floats | None:
+        if not self.middle:
+            return None
+        from nonsep.likelihoods.ordered import zones
+
+        items = self.estimates(stored) if stored.draws is None else self.draws(stored)[1]
+        return zones(items[..., -1].reshape(-1, stored.votes.shape[1]).mean(axis=0, dtype=float))
+
     def log_probabilities(self, stored: Stored) -> NDArray[Any]:
         if stored.draws is None:
             point = stored.positions, self.estimates(stored)
             return point_log_probabilities(self.likelihood, stored.votes, *point)
-        predictors = self.likelihood.mean_predictors(*self.draws(stored))
-        return self.likelihood.log_probabilities(stored.votes * predictors)
+        return self.likelihood.outcome_logs(stored.votes, *self._at_means(stored))
+
+    def statistics(self, stored: Stored, axis: int) -> FitStatistics:
+        likeliest = self.likelihood.likeliest(*self._at_means(stored)) if self.middle else None
+        return fit_statistics(stored.votes, self.log_probabilities(stored), axis, likeliest)
 
     def method(self, options: Options, sessions: int) -> list[str]:
         predictors = ["the poles", *options.covariates]
@@ -153,12 +217,28 @@ class ItemResponse(Model):
             f"Ideal points have normal priors, centred by {' and by '.join(predictors)}."
             if self.inherits
             else f"A career starts from a normal prior, centred by {' and by '.join(predictors)}.",
+            *[_ORDERED] * (options.abstentions == "middle"),
+            *[_ABSENCES] * (options.absences == "informative"),
             "These are point estimates, at a joint mode. That misleads about A, which is left out."
             if options.engine == "map"
             else f"Four chains of the {options.engine} engine were run with seed {options.seed}. A "
             "fit has converged when bulk and tail effective sample sizes reach 400, and R-hat is "
             "at most 1.01 for A and the coefficients and 1.05 for each ideal point.",
         ]
+
+
+def series_labels(session: Session) -> pl.Series:
+    """Roll calls with the same text here are repeats of one another."""
+    blank = pl.repeat(None, session.roll_calls.height, eager=True)
+    return session.roll_calls.get_column("same_as", default=blank).cast(pl.String)
+
+
+def _series(sessions: Sequence[Session]) -> Integers | None:
+    labels = pl.concat(map(series_labels, sessions))
+    if labels.drop_nulls().is_unique().all():
+        return None
+    apart = len(labels) + 1 + np.arange(len(labels))
+    return np.where(labels.is_null(), apart, labels.rank("dense").fill_null(0)).astype(int)
 
 
 @dataclass(frozen=True)
@@ -177,10 +257,11 @@ class Dynamic(ItemResponse):
         counted = isinstance(labels[0], int) and np.diff(labels).max() <= _LONGEST_GAP
         times = labels if counted else range(len(labels))
         link = random_walk(careers_of(sessions), times, options.dims, options.omega)
-        return replace(super().specification(task), link=link)
+        return replace(super().specification(task), link=link, series=_series(sessions))
 
     def check(self, sessions: Sequence[Prepared], options: Options, unit: str) -> None:
         require_links([each.session for each in sessions], self.name, unit, options.dims)
+        self._check_responses(sessions, options)
         if lack_of_poles(sessions, unit):
             log.warning("The dynamic model is separable here, since a dimension has no poles.")
 
@@ -189,7 +270,7 @@ class Dynamic(ItemResponse):
         return [
             *super().method(options, sessions),
             f"In the dynamic model, positions follow a random walk{fixed}, and all sessions are "
-            "standardised together.",
+            "standardised together. Roll calls that are marked as the same share their parameters.",
         ]
 
 
@@ -202,6 +283,6 @@ DYNAMIC = Dynamic(
     joint=True,
     inherits=False,
     engines=("native",),
-    options=("omega",),
+    options=("omega", "abstentions", "absences"),
     credit="The dynamic model follows Martin and Quinn (2002).",
 )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from nonsep.arrays import Floats
+from nonsep.data.ballots import absences_of
 from nonsep.data.careers import careers_of
 from nonsep.inference.orientation import anchored, voted_on
 from nonsep.inference.point import PointEstimate, point_estimate
@@ -25,11 +26,14 @@ from nonsep.numerics.diagnostics import Summary, point_summary, summarise
 def sample_task(
     model: ItemResponse, task: Task, parallel: Parallel = one_by_one, tell: Tell = lambda _: None
 ) -> Sampled:
-    engine = model.sampler(task.options)
     spec, sessions = model.specification(task), [each.session for each in task.sessions]
     seeds = task.options.seeds(sessions[0].label, model.name, CHAINS)
     tell("warming up")
-    sampler = engine([session.votes for session in sessions], spec, seeds, parallel, task.guess)
+    slices = [
+        np.hstack([each.outcomes, absences_of(each.ballots)]) if spec.absences else each.outcomes
+        for each in sessions
+    ]
+    sampler = model.sampler(task.options, spec)(slices, spec, seeds, parallel, task.guess)
     tell("sampling")
     return sample(sampler, task.cap, task.inheritance.positions if task.inheritance else None, tell)
 
@@ -55,6 +59,19 @@ def _kinds(model: ItemResponse, positions: Any, items: Any) -> list[Quantity[Sum
     return [Quantity(name, (), point_summary(chances)) for name, chances in found.items()]
 
 
+def _absence_draws(stored: Restatement) -> dict[str, Variable]:
+    draws, each = stored.draws, ("chain", "draw")
+    if draws.absence is None or draws.habits is None or draws.absence_scale is None:
+        return {}
+    slopes, intercepts = stored.predictor(draws.absence)
+    return {
+        "absence_slope": ((*each, "roll_call", "second_dim"), slopes),
+        "absence_alpha": ((*each, "roll_call"), intercepts),
+        "habit": ((*each, "member"), draws.habits[..., 0]),
+        "absence_scale": (each, draws.absence_scale[..., 0, 0]),
+    }
+
+
 def _draws(
     stored: Restatement, spec: Specification, further: Sequence[str]
 ) -> dict[str, dict[str, Variable]]:
@@ -77,6 +94,7 @@ def _draws(
                 name: ((*each, "roll_call", "second_dim")[: values.ndim], values)
                 for name, values in zip(further, stored.further(), strict=True)
             },
+            **_absence_draws(stored),
         },
         "sample_stats": {
             "acceptance_rate": (each, acceptance),
@@ -116,20 +134,30 @@ def sampled_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell
             replace(each, draws=each.draws.within(*part)) for each in (whole, thinned)
         )
         weights, draws = _summarised(derived(restated, spec)), _draws(stored, spec, model.further)
-        beta, alpha = (draws["posterior"][name][1] for name in ("beta", "alpha"))
+        drawn = {name: values for name, (_, values) in draws["posterior"].items()}
         raw = stored.draws.positions, stored.draws.all_items
-        predictor = spec.likelihood.mean_predictors(*raw)
-        items = map(summarise, (beta, alpha, stored.discriminations()))
+        means = spec.likelihood.mean_predictors(*raw), raw[1].mean(axis=(0, 1), dtype=float)
+        logs = spec.likelihood.outcome_logs(votes, *means)
+        items = map(summarise, (drawn["beta"], drawn["alpha"], stored.discriminations()))
+        roll_calls = _roll_calls("beta", next(items), next(items), next(items), spec.dims)
+        if model.middle:
+            roll_calls.append(Quantity("width", (), summarise(drawn["width"])))
+        scores = {}
+        if spec.absences:
+            roll_calls += by_dimension(
+                "absence_slope", summarise(drawn["absence_slope"]), spec.dims
+            )
+            scores["habit"] = drawn["habit"].mean(axis=(0, 1))[:, None].repeat(spec.dims, axis=1)
         fit = Fit(
             verdict.positions[part[0]],
-            _roll_calls("beta", next(items), next(items), next(items), spec.dims)
-            + _kinds(model, *raw),
-            fit_statistics(votes, spec.likelihood.log_probabilities(votes * predictor)),
+            roll_calls + _kinds(model, *raw),
+            fit_statistics(votes, logs, likeliest=spec.likelihood.likeliest(*means)),
             sampled.iterations,
             verdict.problems,
             anchors,
             weights,
             coefficients,
+            scores,
             seen=seen,
             ess=verdict.ess,
             r_hat=verdict.r_hat,
@@ -144,7 +172,7 @@ def sampled_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell
 def _point(
     model: ItemResponse, task: Task, spec: Specification, seed: np.random.SeedSequence
 ) -> tuple[PointEstimate, int, bool]:
-    mode, steps, converged = model.mode(task.sessions[0].session.votes, spec.dims, task.cap)
+    mode, steps, converged = model.mode(task.sessions[0].session.outcomes, spec.dims, task.cap)
     guide = task.inheritance.positions if task.inheritance else None
     return point_estimate(mode, spec, guide, seed), steps, converged
 
@@ -160,13 +188,16 @@ def point_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell) 
         Quantity(name, (0,) * name.endswith("discrimination"), items[:, k])
         for k, name in enumerate(model.further, spec.dims + 1)
     ]
-    logs = point_log_probabilities(spec.likelihood, session.votes, found.positions, found.items)
+    point, likelihood, likeliest = (found.positions, found.items), spec.likelihood, None
+    logs = point_log_probabilities(likelihood, session.outcomes, *point)
+    if model.middle:
+        likeliest = likelihood.likeliest(likelihood.predictors(*point), found.items)
     fit = Fit(
         point_summary(found.positions),
         _roll_calls("b", items, items[:, spec.dims], items, spec.dims)
         + further
         + _kinds(model, found.positions, found.items),
-        fit_statistics(session.votes, logs),
+        fit_statistics(session.outcomes, logs, likeliest=likeliest),
         steps,
         [] if converged else ["the estimates were still moving"],
         anchored(found.frames, spec, before.anchored if before else None),

@@ -69,6 +69,11 @@ def kernel[Function: Callable[..., object]](function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def inlined[Function: Callable[..., object]](function: Function) -> Function:
+    """A helper of an innermost loop, which LLVM would think too long to copy into it."""
+    return cast(Function, _compiled(function, no_cpython_wrapper=True, forceinline=True))
+
+
 def helper[Function: Callable[..., object]](function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as a part of them."""
     return cast(Function, _compiled(function, no_cpython_wrapper=True))
@@ -86,7 +91,7 @@ def method[Function: Callable[..., object]](function: Function) -> Function:
 
     if (name := function.__name__) not in _methods:
         _methods.add(name)
-        options = {"strict": False, "jit_options": _OPTIONS}
+        options = {"strict": False, "jit_options": _OPTIONS | {"forceinline": True}}
         # On all tuples, so that any record's field of the same name still comes first.
         extending.overload_method(types.BaseTuple, name, **options)(wraps(function)(choose))
     return function

@@ -8,7 +8,15 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from nonsep.arrays import Floats
 from nonsep.numerics.compiled import helper
-from nonsep.numerics.lanes import Lanes, exponent_of, maximum, minimum, power_of_two, whole_part
+from nonsep.numerics.lanes import (
+    Lanes,
+    doubles,
+    exponent_of,
+    maximum,
+    minimum,
+    power_of_two,
+    whole_part,
+)
 
 
 def coefficients_of(series: Chebyshev) -> tuple[float, ...]:
@@ -84,3 +92,10 @@ def log(x: Lanes) -> Lanes:
 @helper
 def log1p(x: Lanes) -> Lanes:
     return _log(x, 1.0)
+
+
+@helper
+def logistic(x: Lanes) -> tuple[Lanes, Lanes]:
+    """The probability that has those log odds, and the odds against, in doubles."""
+    odds = exp(doubles(0 - x))
+    return 1 / (1 + odds), odds

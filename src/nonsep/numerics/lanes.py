@@ -82,7 +82,8 @@ def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
 
 def _widen(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
     if isinstance(given, _LanesType):
-        return value if given == wanted else builder.fpext(value, wanted.vector)
+        convert = builder.fpext if wanted == _DOUBLES else builder.fptrunc
+        return value if given == wanted else convert(value, wanted.vector)
     number = context.cast(builder, value, given, wanted.dtype)
     first = builder.insert_element(wanted.vector(None), number, ir.IntType(32)(0))
     return _pick(builder, first, [0] * WIDTH)
@@ -108,8 +109,9 @@ def _conversion(wanted: Any) -> Callable[..., Any]:
     return apply
 
 
-# The same number in every lane. `doubles` also takes lanes of singles.
-broadcast, doubles = _conversion(_SINGLES), _conversion(_DOUBLES)
+# The same number in every lane, or lanes of the other precision.
+singles, doubles = _conversion(_SINGLES), _conversion(_DOUBLES)
+broadcast = singles
 
 
 @_intrinsic
@@ -185,6 +187,15 @@ def if_negative(_: Any, test: Any, kind: Any, other: Any) -> Any:
         return builder.select(below, *arguments[1:])
 
     return (kind(test, kind, kind), generate) if other == kind else None
+
+
+@_intrinsic
+def any_negative(_: Any, test: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        below, bits = builder.fcmp_ordered("<", arguments[0], test.vector(None)), ir.IntType(WIDTH)
+        return builder.icmp_unsigned("!=", builder.bitcast(below, bits), bits(0))
+
+    return types.boolean(test), generate
 
 
 def _lanewise(emit: Emit) -> Callable[..., Any]:

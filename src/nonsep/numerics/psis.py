@@ -135,7 +135,9 @@ def _leave_out(
             continue
         own = positions[i]
         for s in range(draws):
-            store(margins, s, 0, vote * likelihood.predictor(own, items, s, s * WIDTH))
+            predictor = likelihood.predictor(own, items, s, s * WIDTH)
+            last = load(items, len(items) - 1, s * WIDTH)
+            store(margins, s, 0, likelihood.margin(vote, predictor, last))
         for k in range(len(network)):
             first, second = network[k, 0], network[k, 1]
             a, b = load(margins, first, 0), load(margins, second, 0)
@@ -164,7 +166,7 @@ def greatest_good_k(draws: int) -> float:
 def pointwise_loo(likelihood: Any, votes: Votes, positions: Singles, items: Singles) -> Floats:
     """(3, votes cast): the elpd, log predictive density and Pareto k of up to `WIDTH` roll calls.
 
-    `positions` is (N, draws, D), and `items` is (draws, J, D + 1), with b and then α.
+    `positions` is (N, draws, D), and `items` is (draws, J, K), starting with b and α.
     The `likelihood` gives the `chances` of each margin.
     """
     draws, roll_calls, _ = items.shape

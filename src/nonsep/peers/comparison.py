@@ -127,7 +127,11 @@ def _tables(run: Run) -> tuple[pl.DataFrame, pl.DataFrame]:
 def _unavailable(run: Run, tool: str) -> str | None:
     if tool == "published":
         scored = any(map(scalings.published, run.panel))
-        return None if scored else "These members have no scores in a column nominate_dim1."
+        return (
+            None
+            if scored
+            else "These members have no scores in a column nominate_dim1 or published_score."
+        )
     try:
         bridge.version(PACKAGES[tool])
     except NonsepError as error:

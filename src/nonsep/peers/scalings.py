@@ -1,7 +1,7 @@
 """What other tools make of a session's votes. A run keeps their results in `peers/`."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from itertools import takewhile
 from pathlib import Path
@@ -40,15 +40,17 @@ def _scaling(positions: Floats, votes: Votes, logs: Floats, seconds: Floats) -> 
 
 
 def _ideal(session: Session, ours: Floats, seed: int) -> Scaling:
-    found = tools.ideal(session.votes, ours.shape[1], seed)
+    # pscl drops a roll call with no yea or no nay, which abstentions may have kept.
+    votes = session.votes[:, (session.votes > 0).any(axis=0) & (session.votes < 0).any(axis=0)]
+    found = tools.ideal(votes, ours.shape[1], seed)
     predictor = mean_predictor(found["positions"][None], found["items"][None])
-    logs = PROBIT.log_probabilities(session.votes * predictor)
-    return _scaling(mean_shape(found["positions"]), session.votes, logs, found["seconds"])
+    logs = PROBIT.log_probabilities(votes * predictor)
+    return _scaling(mean_shape(found["positions"]), votes, logs, found["seconds"])
 
 
 def _wnominate(session: Session, ours: Floats) -> Scaling:
     # Given votes that its own screening would drop, wnominate can put results in the wrong rows.
-    passing = screen(session)
+    passing = screen(replace(session, middle=False))
     if not passing.votes.size:
         raise NonsepError("No votes pass its screening: 20 each, with minorities above 2.5%.")
     rows = session.members["member_id"].is_in(passing.members["member_id"].implode()).to_numpy()
@@ -63,6 +65,7 @@ def _wnominate(session: Session, ours: Floats) -> Scaling:
 def published(session: Session) -> Scaling | None:
     """The scores that came with the votes, if enough members have them."""
     columns = list(takewhile(lambda name: name in session.members.columns, _PUBLISHED))
+    columns = columns or [name for name in session.members.columns if name == "published_score"]
     scores = session.members.select(pl.col(columns).cast(pl.Float64, strict=False))
     return Scaling(scores.to_numpy()) if scores.drop_nulls().height > len(columns) + 1 else None
 

@@ -18,6 +18,7 @@ from nonsep.questions.cautions import (
     unsound_scale,
     which_sessions,
 )
+from nonsep.questions.taking_part import absence_findings, unused_abstentions
 from nonsep.runs.run import KEYS, Run
 from nonsep.runs.spectrum import held
 
@@ -168,6 +169,7 @@ def summary(run: Run) -> Summary:
         parts.append((_table(run, sampled), _legend(run)))
     if run.sampled.height < run.fit.height:
         parts.append(_estimates(run))
+    parts[-1][1].extend([*absence_findings(run), *unused_abstentions(run)])
     if (places := held(run)) is not None:
         parts.append((ends(run, places, "\n"), [*explanation(run, places), *unsound_order(run)]))
     several = len(run.manifest["sessions"]) > 1
@@ -212,6 +214,7 @@ def findings(run: Run) -> Iterator[str]:
         yield f"{where} spectrum runs from {last[0]} to {last[-1]}."
     yield from explanation(run, places)
     yield from _non_separability(run, weights.filter(pl.col("model").is_in(crossed[:1].implode())))
+    yield from absence_findings(run)
     if run.settings.dims > 1 and (shares := _by_model(weights, "share[1]")):
         each = " and ".join(f"{share:.0%} in {model}" for model, share in shares)
         yield f"{average}the share of salience that “{run.dimensions[0]}” carries is {each}."

@@ -5,8 +5,6 @@ from typing import Literal
 import polars as pl
 
 from nonsep.errors import NonsepError
-from nonsep.likelihoods.statistics import fit_statistics
-from nonsep.models import find
 from nonsep.runs.run import KEYS, Run, labelled
 
 
@@ -23,8 +21,7 @@ def accuracy(run: Run, by: Literal["member", "roll_call"] | None = None) -> pl.D
     tables = []
     for label, model in run.fit.select(KEYS).rows():
         session = run.panel[label]
-        logs = find(model).log_probabilities(run.stored(label, model))
-        statistics = fit_statistics(session.votes, logs, axis=int(by == "member"))
+        statistics = run.model(model).statistics(run.stored(label, model), int(by == "member"))
         units = (
             session.members.select("member_id", "name", "party")
             if by == "member"

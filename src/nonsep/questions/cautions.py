@@ -6,6 +6,7 @@ import polars as pl
 
 from nonsep.data.ranges import format_range
 from nonsep.models import BENT
+from nonsep.questions.taking_part import unused_abstentions
 from nonsep.runs.preparation import empty_poles
 from nonsep.runs.run import KEYS, Run
 from nonsep.runs.spectrum import MAIN_AXIS, held, sessions_with
@@ -84,6 +85,7 @@ def cautions(run: Run) -> list[str]:
                 "residual pins down its direction, so its sign and meaning are open."
             )
     found += [*unsound_order(run), *unseen_dimensions(run), *empty_poles(run.panel, run.settings)]
+    found += unused_abstentions(run)
     if len(run.panel) > 1 and (apart := [m.name for m in run.models if not m.joint]):
         which = "Sessions" if apart == models else f"In some models ({', '.join(apart)}), sessions"
         found.append(

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from nonsep.arrays import Floats, Singles, Votes
+from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
 from nonsep.inference.sampling import Parallel, one_by_one
 from nonsep.likelihoods.interface import Likelihood
@@ -23,7 +24,10 @@ from nonsep.runs.workers import workers
 
 
 def _sums(
-    votes: Votes, draws: Mapping[str, tuple[Likelihood, Singles, Singles]], first: int
+    votes: Votes,
+    draws: Mapping[str, tuple[Likelihood, Singles, Singles]],
+    baseline: str,
+    first: int,
 ) -> Floats:
     """For each model, sums over the block of roll calls from `first`. `leave_out` names them."""
     block = slice(first, first + WIDTH)
@@ -34,7 +38,7 @@ def _sums(
     rows = []
     for model, (elpd, density, k) in found.items():
         good = k <= greatest_good_k(len(draws[model][2]))
-        gain = elpd - found[BASELINE][0] if BASELINE in found else np.zeros(0)
+        gain = elpd - found[baseline][0] if baseline in found else np.zeros(0)
         terms = elpd, elpd**2, gain, gain**2, density, good, k <= 1
         rows.append([each.sum() for each in terms])
     return np.array(rows)
@@ -44,17 +48,18 @@ def leave_out(
     votes: Votes,
     draws: Mapping[str, tuple[Likelihood, Singles, Singles]],
     parallel: Parallel = one_by_one,
+    baseline: str = BASELINE,
 ) -> dict[str, dict[str, Any]]:
     """Each model's row of `loo`, from its likelihood and what its `draws` method gives."""
     arranged = {}
     for model, (likelihood, *both) in draws.items():
         theta, items = (each.reshape(-1, *each.shape[2:]) for each in both)
         arranged[model] = likelihood, np.ascontiguousarray(theta.transpose(1, 2, 0)).mT, items
-    parts = parallel(partial(_sums, votes, arranged), range(0, votes.shape[1], WIDTH))
+    parts = parallel(partial(_sums, votes, arranged, baseline), range(0, votes.shape[1], WIDTH))
     count, rows = int(np.count_nonzero(votes)), {}
     for model, sums in zip(draws, np.sum(parts, axis=0).tolist(), strict=True):
         elpd, squares, gain, gain_squares, density, good, bearable = sums
-        paired = model != BASELINE and BASELINE in draws
+        paired = model != baseline and baseline in draws
         rows[model] = {
             "votes": count,
             "elpd": elpd,
@@ -69,8 +74,36 @@ def leave_out(
     return rows
 
 
-def loo(run: Run, *, jobs: int | None = None, progress: bool = True) -> pl.DataFrame:
+def _draws(run: Run, label: Label) -> dict[str, tuple[Likelihood, Singles, Singles]]:
+    models = [run.sampled_model(label, name) for name in run.sampled.filter(session=label)["model"]]
+    return {m.name: (m.likelihood, *m.draws(run.stored(label, m.name))) for m in models}
+
+
+def _require_same_outcomes(run: Run, other: Run, label: Label) -> None:
+    """A fit's elpd is a sum over its own outcomes, so it says nothing beside one of others."""
+    if label not in other.sampled["session"].to_list():
+        raise NonsepError(f"{other.path} has no posterior draws for {run.unit} {label}.")
+    own, theirs = run.panel[label], other.panel[label]
+    if own.middle != theirs.middle:
+        cause = "one counts abstentions as an outcome, and the other leaves them out"
+    elif not np.array_equal(own.outcomes, theirs.outcomes):
+        cause = f"in {run.unit} {label} they have other members, roll calls or votes"
+    else:
+        return
+    raise NonsepError(
+        f"LOO cannot compare these runs, since their outcomes differ: {cause}. Fit both to the "
+        "same votes, with the same --abstentions and screening."
+    )
+
+
+def loo(
+    run: Run, *, against: Run | None = None, jobs: int | None = None, progress: bool = True
+) -> pl.DataFrame:
     """PSIS-LOO for each fit, from its stored draws. The run keeps the table, for its report.
+
+    Args:
+        against: Another run of the same outcomes, such as one in fewer dimensions. Differences are
+            then from its first model, and the table is not kept.
 
     Returns:
         A row per session and model: `votes`, `elpd` with its `se`, `p_loo`, the `difference` in
@@ -81,19 +114,24 @@ def loo(run: Run, *, jobs: int | None = None, progress: bool = True) -> pl.DataF
     labels, rows = run.sampled["session"].unique(maintain_order=True), []
     if labels.is_empty():
         raise NonsepError("LOO needs posterior draws, and this run has only point estimates.")
+    if against:
+        for label in labels:
+            _require_same_outcomes(run, against, label)
     with workers(jobs) as pool, tracking(len(labels), progress) as tracker:
         for label in labels:
-            models = [
-                run.sampled_model(label, name)
-                for name in run.sampled.filter(session=label)["model"]
-            ]
-            draws = {m.name: (m.likelihood, *m.draws(run.stored(label, m.name))) for m in models}
-            found = leave_out(run.panel[label].votes, draws, pool.map)
+            draws, baseline = _draws(run, label), BASELINE
+            if against:
+                name, theirs = next(iter(_draws(against, label).items()))
+                baseline = f"{name} in {against.path.resolve().name}"
+                draws[baseline] = theirs
+            found = leave_out(run.panel[label].outcomes, draws, pool.map, baseline)
             rows += [{"session": label, "model": model, **row} for model, row in found.items()]
             tracker.finish()
     table = pl.DataFrame(
         rows, schema_overrides=dict.fromkeys(["difference", "difference_se"], pl.Float64)
     )
+    if against:
+        return table
     try:
         append(run, "loo", table)
     except NonsepError as error:

@@ -1,6 +1,7 @@
 """Placing further people on a run's scale, without fitting it again."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -54,7 +55,8 @@ def _aligned(given: Session, fitted: Session, name: str) -> Votes:
     log.info(
         "%s: %d of the %d roll calls given were fitted, and are used.", name, matched, len(own)
     )
-    return np.where(found >= 0, given.votes[:, found], 0).astype(np.int8)
+    outcomes = replace(given, middle=fitted.middle).outcomes
+    return np.where(found >= 0, outcomes[:, found], 0).astype(np.int8)
 
 
 def _summary(

@@ -18,7 +18,9 @@ from nonsep.readers.identity import STANDARD
 from nonsep.readers.linking import Unlinked, default_labels, link
 from nonsep.readers.options import Notes, Options
 from nonsep.readers.part import Part
-from nonsep.readers.sources import opened, parts_of
+from nonsep.readers.sources import details_of, opened, parts_of
+from nonsep.readers.table import Table
+from nonsep.readers.un import is_un, read_un
 
 Sources = Source | list[Source] | tuple[Source, ...]
 Columns = str | int | Sequence[str | int] | None
@@ -64,7 +66,8 @@ def read(
         yea, nay: The codes for each. Any other must be named too, or plainly be no vote.
         abstain, absent: The codes for each.
         missing: Codes for no vote, whatever the reason.
-        session: The column, of the votes or of `members`, that divides them into sessions.
+        session: The column, of the votes or of `members`, that divides them into sessions. For a
+            file of the UN's votes, the range of sessions to read.
         roll_call: The columns that identify roll calls, where those are not columns themselves.
         members: A table of members' details, with a header. Or one for each source.
         roll_calls: Likewise, of roll calls' details.
@@ -110,6 +113,11 @@ def read(
     stems = [each.stem for each in found]
     rosters = _for_each(members, len(found), "--members")
     agendas = _for_each(roll_calls, len(found), "--roll-calls")
+    if isinstance(table := found[0].votes, Table) and is_un(table, options):
+        if len(found) > 1 or members is not None:
+            raise table.notes.error("give the UN's votes as one file, and without --members.")
+        repeats = None if agendas[0] is None else details_of(found[0], agendas[0], options)
+        return read_un(table, repeats, options)
     labels = default_labels(stems)
     parts = [
         (part, labels[n], each.notes)

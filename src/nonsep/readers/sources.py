@@ -126,7 +126,7 @@ def parts_of(
         part.codes.confirm(part.votes, notes)
     for source, join in ((members, join_members), (roll_calls, join_roll_calls)):
         if source is not None:
-            listed = _details(reading, source, options)
+            listed = details_of(reading, source, options)
             parts = [join(part, listed, options, notes) for part in parts]
     if options.session and not parts[0].label:
         parts = divided(parts[0], options.session, notes)
@@ -144,7 +144,7 @@ def _one_chamber(table: Table, chamber: str) -> Table:
     return table.keep(chosen.to_numpy())
 
 
-def _details(reading: Reading, source: Source, options: Options) -> Table:
+def details_of(reading: Reading, source: Source, options: Options) -> Table:
     path = path_of(source)
     notes = replace(reading.notes, source=path.name if path else "The table of details")
     same_file = path is not None and path == reading.path

@@ -21,7 +21,7 @@ from nonsep.models import REGISTRY, find
 from nonsep.runs.folders import folder_for, locked, refuse_conflict
 from nonsep.runs.preparation import empty_poles, prepare, screened
 from nonsep.runs.progress import tracking
-from nonsep.runs.requirements import default_models, own_dims, require
+from nonsep.runs.requirements import default_models, implied, require
 from nonsep.runs.run import Run, open_run
 from nonsep.runs.schedule import execute, outstanding, plan
 from nonsep.runs.settings import Settings
@@ -63,6 +63,8 @@ def fit(
     min_votes: int = MIN_VOTES,
     priors: Priors | Mapping[str, float] | None = None,
     omega: float | None = None,
+    abstentions: str | None = None,
+    absences: str = "missing",
     trend: int = 0,
     bootstrap: int = 0,
 ) -> Run:
@@ -83,8 +85,8 @@ def fit(
         progress: Whether to show progress on standard error: a bar, or in a pipe, a line at times.
         spectrum: Whether to work out `Run.spectrum` now. Otherwise that waits until it is used.
         engine: "native", "stan", or "map" for point estimates.
-        dims: The number of dimensions. By default 2, or 1 for a U.S. state or for unfolding, or
-            the highest that has a pole.
+        dims: The number of dimensions. By default 2, or 1 for a U.S. state, the UN or unfolding,
+            or the highest that has a pole.
         chain: Whether each session's residuals predict the next's ideal points.
         seed: The random seed.
         low, high: Poles, each "[DIM:]COLUMN=VALUE". They replace that dimension's defaults.
@@ -94,16 +96,19 @@ def fit(
         minority, min_votes: The limits of screening.
         priors: A `Priors`, or a mapping of some of its fields.
         omega: A fixed step size for the dynamic model's random walk.
+        abstentions: "missing", or "middle" for an outcome between nay and yea. The latter is the
+            default for the UN.
+        absences: "missing", or "informative" for a second response to the same position.
         trend: The degree of DW-NOMINATE's career trends, from 0 to 3.
         bootstrap: How many parametric bootstrap fits give NOMINATE's errors.
 
     Raises:
         ConvergenceError: If a session did not converge. Sessions chained after it are not fitted.
     """
-    dims = own_dims(model) if dims is None else dims
     given = locals()
     panel = as_panel(panel)
     options = {each.name: given[each.name] for each in fields(Settings)}
+    options |= {k: value for k, value in implied(panel, model).items() if options[k] is None}
     chosen = Settings.of(options, panel.dimensions)
     models = None if model is None else choose("model", model, REGISTRY)
     cap = None if max_iterations is None else whole_number("max_iterations", max_iterations, 1)

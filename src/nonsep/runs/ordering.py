@@ -20,6 +20,7 @@ from nonsep.numerics.diagnostics import Summary, point_summary, summarise
 from nonsep.runs.addenda import SPECTRUM, append
 from nonsep.runs.preparation import prepared_session
 from nonsep.runs.progress import tracking
+from nonsep.runs.requirements import settings_for
 from nonsep.runs.run import Run
 from nonsep.runs.spectrum import MAIN_AXIS, sources
 from nonsep.runs.workers import Workers, workers
@@ -54,10 +55,12 @@ def _along_main_axis(run: Run, labels: list[Label], model: str) -> dict[Label, P
 def _unfolded(
     run: Run, label: Label, source: str, pool: Workers, cap: int | None, tell: Tell
 ) -> Places:
-    """By itself, with the first dimension's poles, and pointing as that dimension does."""
-    whole = prepared_session(run.panel[label], run.settings, run.unit)
+    """From the yeas and nays, with the first dimension's poles, and pointing as it does."""
+    whole = prepared_session(replace(run.panel[label], middle=False), run.settings, run.unit)
     sampled = run.sampled.filter(session=label, model=source).height > 0
-    options = replace(run.settings, dims=1, engine="native" if sampled else "map")
+    options = replace(
+        settings_for(BENT, run.settings), dims=1, engine="native" if sampled else "map"
+    )
     model, prepared = find(BENT), Prepared(whole.session, whole.sides[:, :1], whole.covariates)
     task = Task((prepared,), options, cap or model.cap(whole.session.votes.size, options.engine))
     [fit] = model.fit(task, pool.map, tell)

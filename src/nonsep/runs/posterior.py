@@ -64,15 +64,14 @@ def vote_groups(
         found |= {name: np.empty(shape, kinds[name]) for name in drawn}
         rng, likelihood = np.random.default_rng(seed), model.likelihood
         for at in np.ndindex(shape[:2]):
-            predictor = likelihood.predictors(theta[at].astype(float), items[at].astype(float))[
-                i, j
-            ]
+            own = items[at].astype(float)
+            predictors = likelihood.predictors(theta[at].astype(float), own)
             if "log_likelihood" in drawn:
-                found["log_likelihood"][at] = likelihood.log_probabilities(cast * predictor)
+                logs = likelihood.outcome_logs(stored.votes, predictors, own)
+                found["log_likelihood"][at] = logs[i, j]
             if "posterior_predictive" in drawn:
-                found["posterior_predictive"][at] = np.sign(
-                    predictor + likelihood.noise(rng, i.shape)
-                )
+                utilities = predictors + likelihood.noise(rng, predictors.shape)
+                found["posterior_predictive"][at] = likelihood.outcomes(utilities, own)[i, j]
     whose = {
         "member_id": ("ballot", session.members["member_id"].to_numpy()[i]),
         "roll_call_id": ("ballot", session.roll_calls["roll_call_id"].to_numpy()[j]),

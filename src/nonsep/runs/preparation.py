@@ -26,7 +26,11 @@ def screened(panel: Panel, settings: Settings) -> Panel:
     for whole in panel:
         check_size(whole.members.height, whole.roll_calls.height, f"{panel.unit} {whole.label}")
     for whole in selected(panel, settings.where, settings.since, settings.until):
-        session = screen(whole, settings.minority, settings.min_votes)
+        session = screen(
+            replace(whole, middle=settings.abstentions == "middle"),
+            settings.minority,
+            settings.min_votes,
+        )
         (members, roll_calls), name = session.votes.shape, f"{panel.unit} {whole.label}"
         if min(members, roll_calls) < least:
             reasons.append(
@@ -97,8 +101,10 @@ def empty_poles(panel: Panel, settings: Settings) -> list[str]:
 
 def _require_one_scale(session: Session, dims: int, name: str) -> None:
     members, everyone = session.members, np.arange(len(session.votes))
-    blocks = attendance_blocks(session.votes)
-    if not (gap := find_gap([Group(session.votes[:, block], everyone) for block in blocks], dims)):
+    blocks = attendance_blocks(session.outcomes)
+    if not (
+        gap := find_gap([Group(session.outcomes[:, block], everyone) for block in blocks], dims)
+    ):
         return
     outside = gap.outside > gap.inside
     sides = [members["name"].filter(side) for side in (~outside, outside)]

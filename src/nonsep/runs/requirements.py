@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from nonsep.arguments import Names, choose
 from nonsep.data.screening import blocs
+from nonsep.data.sessions import Panel
 from nonsep.errors import NonsepError
 from nonsep.messages import listing, log
 from nonsep.models import BASELINE, DEFAULTS, REGISTRY, find
@@ -25,10 +27,15 @@ def default_models(prepared: Sequence[Prepared], unit: str) -> tuple[str, ...]:
     return (BASELINE,) if lack or prepared[0].sides.shape[1] == 1 else DEFAULTS
 
 
-def own_dims(models: Names | None) -> int | None:
-    """The number of dimensions that all of these models must have, if there is one."""
-    fixed = {find(name).dims for name in choose("model", models, REGISTRY)} if models else set()
-    return fixed.pop() if len(fixed) == 1 else None
+def implied(panel: Panel, models: Names | None) -> dict[str, Any]:
+    """The defaults that follow from these votes and models, in place of the usual ones."""
+    chosen = [find(name) for name in choose("model", models or DEFAULTS, REGISTRY)]
+    dims = {model.dims for model in chosen}
+    middle = all(each.middle for each in panel) and all("abstentions" in m.options for m in chosen)
+    return {
+        "dims": dims.pop() if len(dims) == 1 else None,
+        "abstentions": "middle" if middle else None,
+    }
 
 
 def _unused(models: Sequence[str], settings: Settings) -> list[str]:
@@ -66,7 +73,7 @@ def indistinct_poles(prepared: Sequence[Prepared], unit: str) -> str | None:
 def _require_dissent(prepared: Sequence[Prepared], jointly: bool, unit: str) -> None:
     """Refuse votes of so few solid blocs that any placing of them would fit as well as another."""
     dims = prepared[0].sides.shape[1]
-    solid = {each: found for each in prepared if (found := blocs(each.session.votes, dims + 1))}
+    solid = {each: found for each in prepared if (found := blocs(each.session.outcomes, dims + 1))}
     if solid and (not jointly or len(solid) == len(prepared)):
         first, found = next(iter(solid.items()))
         names = first.session.members["name"]
@@ -94,6 +101,12 @@ def require(
                 f"The {model.name} model has only the {' or '.join(model.engines)} engine. "
                 "Leave out --engine."
             )
+        for option in ("abstentions", "absences"):
+            if option in _unused([model.name], settings):
+                raise NonsepError(
+                    f"The {model.name} model knows only yeas and nays. Leave out --{option}, or "
+                    "fit that model into a folder of its own."
+                )
         if model.dims not in (None, settings.dims):
             raise NonsepError(
                 f"The {model.name} model has {model.dims} dimension, and this run has "

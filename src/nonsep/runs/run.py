@@ -68,13 +68,17 @@ class Run:
     path: Path
     manifest: dict[str, Any] = field(repr=False)
 
-    @property
+    @cached_property
     def settings(self) -> Settings:
         return Settings.of({k: v for k, v in self.manifest["settings"].items() if k != "shared_a"})
 
     @property
     def models(self) -> list[Model]:
-        return [find(name) for name in self.manifest["models"]]
+        return [self.model(name) for name in self.manifest["models"]]
+
+    def model(self, name: str) -> Model:
+        """As the run's settings make it."""
+        return find(name).under(self.settings)
 
     @property
     def drifting_scale(self) -> bool:
@@ -183,7 +187,7 @@ class Run:
 
     def stored(self, session: Label, model: str) -> Stored:
         """One fit, as its model's methods take it."""
-        votes, own = self.panel[session].votes, {"session": session, "model": model}
+        votes, own = self.panel[session].outcomes, {"session": session, "model": model}
         items = self.roll_calls.filter(**own)["mean"].to_numpy().reshape(votes.shape[1], -1)
         weights = dict(self.weights.filter(**own)["parameter", "mean"].rows())
         draws = partial(self.draws, session, model) if self.sampled.filter(**own).height else None
@@ -191,7 +195,7 @@ class Run:
 
     def sampled_model(self, session: Label, model: str) -> ItemResponse:
         """The model of a fit that must have draws."""
-        found = find(model)
+        found = self.model(model)
         if (
             not isinstance(found, ItemResponse)
             or self.sampled.filter(session=session, model=model).is_empty()
@@ -287,6 +291,7 @@ class Run:
             entry["fingerprint"],
             tuple(entry["notes"]),
             chamber=entry.get("chamber"),
+            middle=self.settings.abstentions == "middle",
         )
 
 

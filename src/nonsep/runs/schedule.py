@@ -17,6 +17,7 @@ from nonsep.inference.sampling import Parallel
 from nonsep.messages import log
 from nonsep.models import find
 from nonsep.models.interface import Fit, Inheritance, Model, Prepared, Task, Tell
+from nonsep.models.item_response import series_labels
 from nonsep.runs.chaining import following, inherit
 from nonsep.runs.progress import Tracker
 from nonsep.runs.run import Slot
@@ -58,12 +59,13 @@ def _guess(points: pl.DataFrame, prepared: Prepared, model: str) -> Floats | Non
     return guess if guess.any(axis=0).all() else None
 
 
-def _digest(prepared: Prepared) -> str:
+def _digest(prepared: Prepared, settings: Settings) -> str:
     """Identifies all that a fit takes from the data."""
     session = prepared.session
     names = session.members.select("member_id", "person_id").rows()
     digest = hashlib.sha256(repr((names, session.roll_calls["roll_call_id"].to_list())).encode())
-    for array in (session.votes, prepared.sides, *prepared.covariates.values()):
+    cells = session.outcomes if settings.absences == "missing" else session.ballots
+    for array in (cells, prepared.sides, *prepared.covariates.values()):
         digest.update(np.asarray(array).tobytes())
     return digest.hexdigest()
 
@@ -78,7 +80,7 @@ def plan(
     # Defaults stay out of the keys, so that a setting added later leaves stored fits standing.
     defaults = asdict(Settings())
     chosen = {name: value for name, value in asdict(settings).items() if value != defaults[name]}
-    digests = {prepared: _digest(prepared) for prepared in sessions}
+    digests = {prepared: _digest(prepared, settings) for prepared in sessions}
 
     def step(some: tuple[Prepared, ...], model: Model, before: Step | None = None) -> Step:
         held = [each.session for each in some]
@@ -91,6 +93,8 @@ def plan(
         ]
         if model.joint:
             content.append([[each.label for each in held], careers_of(held).owners.tolist()])
+            repeats = [series_labels(each) for each in held]
+            content += [each.to_list() for each in repeats if each.count()]
         key = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
         most = cap or model.cap(sum(each.votes.size for each in held), settings.engine)
         guess = None if start is None or model.joint else _guess(start, some[0], model.name)

@@ -18,7 +18,11 @@ from nonsep.errors import NonsepError
 from nonsep.inference.specification import Priors
 from nonsep.models.interface import Options
 
-ENGINES = ("native", "stan", "map")
+CHOICES = {
+    "engine": ("native", "stan", "map"),
+    "abstentions": ("missing", "middle"),
+    "absences": ("missing", "informative"),
+}
 _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
     "chain": (bool, "True or False"),
     "omega": ((Real, NoneType), "a number, such as 0.1"),
@@ -59,16 +63,19 @@ class Settings(Options):
         for name, (kind, example) in _KINDS.items():
             if not isinstance(given[name], kind):
                 raise NonsepError(f"{name} must be {example}, not {given[name]!r}.")
-        engine, *others = choose("engine", given["engine"], ENGINES)
-        if others:
-            raise NonsepError("A run has one engine. Fit with each into a folder of its own.")
+        for name, choices in CHOICES.items():
+            given[name], *others = choose(name, given[name], choices)
+            if others:
+                raise NonsepError(
+                    f"A run has one {name} setting. Fit each into a folder of its own."
+                )
         if (trend := whole_number("trend", given["trend"], 0)) >= len(SESSIONS_FOR_TREND):
             raise NonsepError(f"A trend's degree is 0, 1, 2 or 3, not {trend}.")
         if (omega := given["omega"]) is not None and not 0 < omega < np.inf:
             raise NonsepError(f"omega must be above 0, not {omega}.")
         priors = given["priors"]
         return cls(
-            engine=engine,
+            **{name: given[name] for name in CHOICES},
             dims=int(dims),
             chain=given["chain"],
             seed=whole_number("seed", given["seed"], 0),

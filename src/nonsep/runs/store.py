@@ -14,6 +14,7 @@ from typing import Any
 
 import polars as pl
 
+from nonsep.data.ballots import Ballot
 from nonsep.data.sessions import Panel, Session
 from nonsep.files import (
     Content,
@@ -216,6 +217,7 @@ class Store:
         return {
             "label": session.label,
             "chamber": session.chamber,
+            "abstentions": int((session.ballots == Ballot.ABSTAINED.value).sum()),
             "folder": folder,
             "fingerprint": session.fingerprint,
             "notes": session.notes,

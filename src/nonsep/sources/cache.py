@@ -26,7 +26,7 @@ class Record:
 
     Attributes:
         votes: `roll_call_id`, `member_id` and `code`, sorted, with a row per pair at most.
-        members: As in a `Session`, with `nominate_dim1` and `nominate_dim2`, sorted by `member_id`.
+        members: As in a `Session`, with any published scores, sorted by `member_id`.
         roll_calls: As in a `Session`, with `date`, sorted by `roll_call_id`.
         notes: What was amiss in the publisher's files.
         closed: Whether the session was over when its files were read, and they reach its end.
@@ -46,19 +46,22 @@ class Record:
         """
         voters = self.members.filter(pl.col("member_id").is_in(self.votes["member_id"].implode()))
         details = voters.select("member_id", "person_id", _AFFILIATIONS).rows()
-        digest = hashlib.sha256(np.ascontiguousarray(self.votes.to_numpy(), "<i8").data)
+        digest = hashlib.sha256()
+        for rows in self.votes.iter_slices(1_000_000):
+            digest.update(np.ascontiguousarray(rows.to_numpy(), "<i8").data)
         digest.update(json.dumps(details).encode())
         return digest.hexdigest()[:16]
 
     def ballots(self, codes: Mapping[int, Ballot]) -> Ballots:
         """(members, roll calls). Whoever has no row for a roll call was not a member then."""
-        rows = np.searchsorted(self.members["member_id"], self.votes["member_id"])
-        columns = np.searchsorted(self.roll_calls["roll_call_id"], self.votes["roll_call_id"])
         meanings = np.array([codes[code] for code in range(len(codes))], np.int8)
         matrix = np.full(
             (self.members.height, self.roll_calls.height), Ballot.NOT_A_MEMBER, np.int8
         )
-        matrix[rows, columns] = meanings[self.votes["code"].to_numpy()]
+        for votes in self.votes.iter_slices(1_000_000):
+            rows = np.searchsorted(self.members["member_id"], votes["member_id"])
+            columns = np.searchsorted(self.roll_calls["roll_call_id"], votes["roll_call_id"])
+            matrix[rows, columns] = meanings[votes["code"].to_numpy()]
         return matrix
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -12,7 +12,7 @@ from nonsep.data.ranges import format_range, parse_range
 from nonsep.data.sessions import Panel, Session
 from nonsep.errors import NonsepError
 from nonsep.messages import log
-from nonsep.sources import cache, hix, registry, voteview
+from nonsep.sources import cache, hix, howtheyvote, registry, un, voteview
 from nonsep.sources.cache import Record
 from nonsep.sources.congress import CAST_CODES, is_delegate
 from nonsep.sources.download import AbsentError, Source, SourceError, UnreachableError
@@ -28,7 +28,8 @@ def load(
 
     Args:
         name: A name from `datasets`, such as "senate".
-        sessions: A range such as "89-99", a number or several. By default, all the source has.
+        sessions: A range such as "89-99", a number or several. By default, all the source has,
+            which for "ep" means terms 1-5.
             Those that the source lacks are left out, with a warning.
         delegates: Whether to keep the House's members who sit for no state.
         progress: Whether to show a progress bar on standard error.
@@ -37,8 +38,8 @@ def load(
         NonsepError: If a session does not exist, a download fails, or the source has none of
             the sessions. Those that arrived stay cached.
     """
-    dataset = registry.find(name)
-    records = _gather(dataset, sessions, recheck=False, force=False, progress=progress)
+    dataset, numbers = _chosen(registry.find(name), sessions)
+    records = _gather(dataset, numbers, recheck=False, force=False, progress=progress)
     return _panel(dataset, records, delegates)
 
 
@@ -56,8 +57,8 @@ def fetch(
     or scores, or whose fingerprint differs from the registry's. With `force`, all are downloaded
     again. If the source fails, the cached copy is kept, with a warning.
     """
-    dataset = registry.find(name)
-    records = _gather(dataset, sessions, recheck=True, force=force, progress=progress)
+    dataset, numbers = _chosen(registry.find(name), sessions)
+    records = _gather(dataset, numbers, recheck=True, force=force, progress=progress)
     return _panel(dataset, records, delegates)
 
 
@@ -68,35 +69,33 @@ def datasets() -> pl.DataFrame:
             "name": name,
             "title": dataset.title,
             "unit": dataset.unit,
-            "sessions": format_range(dataset.sessions),
-            "cached": format_range(n for n in dataset.sessions if cache.holds(name, n)),
-            "citation": dataset.citation,
+            "sessions": format_range(_existing(dataset)),
+            "cached": format_range(n for n in _existing(dataset) if cache.holds(name, n)),
+            "citation": "; ".join(each.citation for each in dataset.series),
         }
         for name, dataset in registry.entries().items()
     )
 
 
 def _panel(dataset: Dataset, records: dict[int, Record], delegates: bool) -> Panel:
-    panel = Panel(
-        name=dataset.name,
-        sessions=tuple(_session(dataset, n, record, delegates) for n, record in records.items()),
-        title=dataset.title,
-        unit=dataset.unit,
-        dimensions=tuple(dimension.name for dimension in dataset.dimensions),
-        citation=dataset.citation,
-    )
+    panel = dataset.panel(_session(dataset, n, record, delegates) for n, record in records.items())
     # Early sessions all carry the same note, which needs saying once.
     for note in dict.fromkeys(note for session in panel for note in session.notes):
         log.warning("%s", note)
     return panel
 
 
-def _numbers(dataset: Dataset, sessions: Sessions) -> list[int]:
+def _existing(dataset: Dataset) -> list[int]:
+    return [number for each in dataset.series for number in each.sessions]
+
+
+def _chosen(dataset: Dataset, sessions: Sessions) -> tuple[Dataset, list[int]]:
+    """The sessions, and the entry that publishes them."""
     if sessions is None:
-        return list(dataset.sessions)
+        return dataset, list(dataset.sessions)
     if isinstance(sessions, str):
         sessions = parse_range(sessions)
-    existing = dataset.sessions
+    existing = _existing(dataset)
     choose = f"Choose whole numbers from {format_range(existing)}."
     numbers: set[int] = set()
     for number in sessions if isinstance(sessions, Iterable) else [sessions]:
@@ -105,7 +104,13 @@ def _numbers(dataset: Dataset, sessions: Sessions) -> list[int]:
         numbers.add(int(number))
     if not numbers:
         raise NonsepError(f"No {dataset.unit} was asked for. {choose}")
-    return sorted(numbers)
+    first, *others = (each for each in dataset.series if not numbers.isdisjoint(each.sessions))
+    if others:
+        raise NonsepError(
+            f"{dataset.unit} {format_range(first.sessions)} and {format_range(others[0].sessions)} "
+            "come from two publishers, and nothing links their members. Ask for each by itself."
+        )
+    return first, sorted(numbers)
 
 
 def _session(dataset: Dataset, number: int, record: Record, delegates: bool) -> Session:
@@ -119,7 +124,7 @@ def _session(dataset: Dataset, number: int, record: Record, delegates: bool) -> 
             f"with (fingerprint {fingerprint}, not {expected}), so results may differ too."
         )
     if not record.closed:
-        last = record.roll_calls.row(-1, named=True)
+        last = record.roll_calls[_in_order(record)].row(-1, named=True)
         end = last["date"] or f"roll call {last['roll_call_id']} (date unknown)"
         command = f"nonsep fetch {dataset.name} {dataset.option} {number}"
         remarks.append(f"the votes run to {end}. `{command}` looks for more.")
@@ -134,9 +139,16 @@ def _session(dataset: Dataset, number: int, record: Record, delegates: bool) -> 
         sitting = ~is_delegate(members["state"])
         ballots, members = ballots[sitting.to_numpy()], members.filter(sitting)
     about = poles, fingerprint, tuple(notes)
-    return Session.of_ballots(
-        number, ballots, members, record.roll_calls, *about, chamber=dataset.chamber
-    )
+    more: dict[str, Any] = {"chamber": dataset.chamber, "middle": dataset.abstentions == "middle"}
+    session = Session.of_ballots(number, ballots, members, record.roll_calls, *about, **more)
+    return session.only(roll_calls=_in_order(record))
+
+
+def _in_order(record: Record) -> Any:
+    """Where roll calls have a time, their numbers need not follow it."""
+    if "time" not in record.roll_calls.columns:
+        return slice(None)
+    return record.roll_calls.select(pl.arg_sort_by("time", "roll_call_id")).to_series().to_numpy()
 
 
 class Publisher(NamedTuple):
@@ -148,25 +160,27 @@ class Publisher(NamedTuple):
 
 PUBLISHERS = {
     "hix": Publisher(hix.read, hix.ballot_codes),
+    "howtheyvote": Publisher(howtheyvote.read, lambda _: howtheyvote.CODES),
+    "un": Publisher(un.read, lambda _: un.CODES),
     "voteview": Publisher(voteview.read, lambda _: CAST_CODES),
 }
 # A server that is down fails for every session, and each failure is retried with pauses.
 _MOST_FAULTS = 3
+_SCORES = "^(nominate_dim[12]|published_score)$"
 
 
 def _gather(
-    dataset: Dataset, sessions: Sessions, *, recheck: bool, force: bool, progress: bool
+    dataset: Dataset, numbers: list[int], *, recheck: bool, force: bool, progress: bool
 ) -> dict[int, Record]:
     """The records of some sessions, in order, from the cache or else from the source.
 
     Args:
         dataset: Whose sessions.
-        sessions: Which. Those that the source lacks are left out, unless all are.
+        numbers: Which. Those that the source lacks are left out, unless all are.
         recheck: Whether to download again those that the source may now have more of.
         force: Whether to download all of them again.
         progress: Whether to show a progress bar.
     """
-    numbers = _numbers(dataset, sessions)
     records = {n: record for n in numbers if (record := cache.read(dataset.name, n))}
     due = [
         n
@@ -209,14 +223,15 @@ def _unsettled(dataset: Dataset, number: int, record: Record) -> bool:
     return (
         not record.closed
         or bool(record.notes)
-        or record.roll_calls["date"][-1] is None
+        or (record.roll_calls["date"][-1] is None and not dataset.pinned)
         or _unscored(record)
         or dataset.fingerprints.get(number) not in (None, record.fingerprint())
     )
 
 
 def _unscored(record: Record) -> bool:
-    return record.members["nominate_dim1"].is_null().all()
+    scores = record.members.select(_SCORES)
+    return scores.width > 0 and scores[:, 0].is_null().all()
 
 
 def _keep(dataset: Dataset, number: int, record: Record, earlier: Record | None) -> Record:
@@ -227,7 +242,7 @@ def _keep(dataset: Dataset, number: int, record: Record, earlier: Record | None)
         roll_calls = record.roll_calls.update(known, on="roll_call_id").sort("roll_call_id")
         record = replace(record, roll_calls=roll_calls)
         if _unscored(record):
-            scores = earlier.members.select("member_id", "nominate_dim1", "nominate_dim2")
+            scores = earlier.members.select("member_id", _SCORES)
             members = record.members.update(scores, on="member_id").sort("member_id")
             record = replace(record, members=members)
     record = replace(record, closed=_is_whole(dataset, number, record))
@@ -236,11 +251,12 @@ def _keep(dataset: Dataset, number: int, record: Record, earlier: Record | None)
 
 
 def _is_whole(dataset: Dataset, number: int, record: Record) -> bool:
-    if not dataset.is_over(number):
-        return False
+    if dataset.pinned or not dataset.is_over(number):
+        return dataset.pinned
     # With no fingerprint to compare, only the dates can show a copy made part-way through. Old
     # sessions adjourned months early, but a copy of the one just ended may well be such a copy.
-    end, recess = record.roll_calls["date"][-1], 366 if dataset.is_over(number + 1) else 100
+    end = record.roll_calls[_in_order(record)]["date"][-1]
+    recess = 366 if dataset.is_over(number + 1) else 100
     return number in dataset.fingerprints or (
         end is not None and (dataset.calendar.ends(number) - end).days <= recess
     )

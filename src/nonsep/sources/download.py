@@ -1,10 +1,11 @@
 """Getting a publisher's files, from its site or from a mirror."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
+from typing import Any, cast
 
 import polars as pl
 
@@ -47,13 +48,22 @@ class Source:
         mirror = os.environ.get("NONSEP_MIRROR")
         self.base = f"{mirror.rstrip('/')}/{dataset.mirror_folder}" if mirror else dataset.address
         self.dataset = dataset
+        self._folders = {} if mirror else dataset.folders
+        self._parsed: dict[Callable[..., Any], Any] = {}
         self._shared: dict[str, bytes] = {}
         self._absent: dict[str, AbsentError] = {}
 
     def address(self, role: str, session: int) -> str:
         files = self.dataset.files
         template = files.get(f"{role}_{session}", files[role])
-        return f"{self.base}/{template.format(session=session)}"
+        parts = self.base, self._folders.get(role), template.format(session=session)
+        return "/".join(filter(None, parts))
+
+    def once[Parsed](self, parse: Callable[[Source, int], Parsed], session: int) -> Parsed:
+        """What `parse` makes of a file that serves every session."""
+        if parse not in self._parsed:
+            self._parsed[parse] = parse(self, session)
+        return cast(Parsed, self._parsed[parse])
 
     def get(self, role: str, session: int) -> bytes:
         """A file's content. One that serves every session is downloaded, or missed, only once."""
@@ -119,7 +129,7 @@ def _download(url: str) -> bytes:
             kind = AbsentError if status in (404, 410) else ValueError
             raise kind(f"The server answered {status} for {url}. {_TRY_LATER}") from error
         content = Path(file).read_bytes()
-        if content.lstrip().startswith(b"<"):
+        if content[:1000].lstrip().startswith(b"<"):
             raise ValueError(f"The server sent a web page in place of {url}. {_TRY_LATER}")
         # Where a server states no length, an unfinished line is the only sign of a cut.
         if url.endswith(".csv") and not content.endswith(b"\n"):

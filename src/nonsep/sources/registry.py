@@ -1,13 +1,14 @@
 """What the files in `registry/` say about each data set."""
 
 import tomllib
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache
 from importlib import resources
 from typing import Any
 
-from nonsep.data.sessions import Pole
+from nonsep.data.sessions import Panel, Pole, Session
 from nonsep.errors import NonsepError
 
 
@@ -55,20 +56,31 @@ class Dataset:
     poles_from: int
     fingerprints: dict[int, str]
     chamber: str | None = None
+    first_published: int = 1
     last_published: int | None = None
+    option: str = "--term"
+    folders: dict[str, str] = field(default_factory=dict)
+    pinned: bool = False
+    abstentions: str = "missing"
     conditions: str = ""
     delegates: bool = False
     names: dict[str, dict[str, str]] = field(default_factory=dict)
+    sequel: Dataset | None = None
 
     @property
-    def option(self) -> str:
-        """The command-line option that chooses among its sessions."""
-        return "--congress" if self.unit == "Congress" else "--term"
+    def series(self) -> list[Dataset]:
+        """This entry, and any that go on from it under the same name."""
+        return [self, *(self.sequel.series if self.sequel else [])]
+
+    def panel(self, sessions: Iterable[Session]) -> Panel:
+        names = tuple(dimension.name for dimension in self.dimensions)
+        return Panel(self.name, tuple(sessions), self.title, self.unit, names, self.citation)
 
     @property
     def sessions(self) -> range:
         """Every session that has begun, up to the last one of a finished series."""
-        return range(1, (self.last_published or self.calendar.session_on(date.today())) + 1)
+        last = self.last_published or self.calendar.session_on(date.today())
+        return range(self.first_published, last + 1)
 
     def is_over(self, session: int) -> bool:
         return session < self.calendar.session_on(date.today())
@@ -87,12 +99,15 @@ class Dataset:
 @cache
 def entries() -> dict[str, Dataset]:
     """Every data set, by name."""
-    found = {}
+    listed = []
     for file in (resources.files("nonsep") / "registry").iterdir():
         if file.name.endswith(".toml"):
             publisher = tomllib.loads(file.read_text(encoding="utf-8"))
-            for name, own in publisher.pop("datasets").items():
-                found[name] = _dataset(name, publisher | own)
+            tables = publisher.pop("datasets").items()
+            listed += [_dataset(name, publisher | own) for name, own in tables]
+    found: dict[str, Dataset] = {}
+    for each in sorted(listed, key=lambda each: -each.first_published):
+        found[each.name] = replace(each, sequel=found.get(each.name))
     return dict(sorted(found.items()))
 
 
@@ -110,4 +125,5 @@ def _dataset(name: str, keys: dict[str, Any]) -> Dataset:
         "dimensions": tuple(Dimension(**dimension) for dimension in keys["dimensions"]),
         "fingerprints": {int(n): text for n, text in keys.get("fingerprints", {}).items()},
     }
-    return Dataset(name=name, **keys | nested)
+    usual: dict[str, Any] = {"option": "--congress"} if keys["unit"] == "Congress" else {}
+    return Dataset(name=name, **usual | keys | nested)

@@ -12,14 +12,16 @@ from scipy import stats
 from scipy.linalg import block_diag
 
 from nonsep.arrays import Floats, Votes
+from nonsep.data.ballots import absences_of
 from nonsep.data.careers import Careers
 from nonsep.inference.sampler.chain import Chain
 from nonsep.inference.sampler.engine import NativeSampler
 from nonsep.inference.sampler.umbrella import Umbrella
 from nonsep.inference.sampler.walk import random_walk
 from nonsep.inference.scale import symmetric_root
-from nonsep.inference.simulation import draw_votes
+from nonsep.inference.simulation import draw_votes, with_absences
 from nonsep.inference.specification import RESIDUAL, Draws, Priors, Specification, specify
+from nonsep.likelihoods.ordered import ORDERED
 from nonsep.likelihoods.unfolding import UNFOLDING
 from nonsep.numerics.diagnostics import summarise
 from nonsep.studies.truths import draw_from_prior
@@ -65,10 +67,35 @@ def small_unfolding(members: int) -> Specification:
     return replace(spec, likelihood=UNFOLDING)
 
 
+def with_responses(spec: Specification, *, middle: bool, absences: bool) -> Specification:
+    """With a link, some of its 30 roll calls are repeats, and the first slice shares none."""
+    series = np.arange(30)
+    series[[20, 21, 22, 29]] = 10, 11, 12, 28
+    spec = replace(spec, absences=absences, series=series if spec.link else None)
+    return replace(spec, likelihood=ORDERED) if middle else spec
+
+
+def _simulated(rng: np.random.Generator, truth: Draws, spec: Specification) -> list[Votes]:
+    """With a link, the seats and the roll calls are shared evenly among three slices."""
+    count, slices = 3 if spec.link else 1, []
+    seats, roll_calls = (each.shape[2] // count for each in (truth.positions, truth.items))
+    for t in range(count):
+        own = truth.within(*(slice(t * size, (t + 1) * size) for size in (seats, roll_calls)))
+        theta = own.positions[0, 0]
+        votes = draw_votes(rng, theta, own.all_items[0, 0], 0.1, spec.likelihood)
+        if own.absence is not None and own.habits is not None:
+            # Votes that are missing at random must hide an absence too.
+            drawn = with_absences(rng, votes, theta, own.absence[0, 0], own.habits[0, 0, :, 0])
+            ballots = drawn * (votes != 0)
+            votes = np.hstack([votes * (ballots == votes), absences_of(ballots)])
+        slices.append(votes)
+    return slices
+
+
 def _watched(draws: Draws, votes: Votes, spec: Specification) -> dict[str, Floats]:
     """One chain's raw parameters, some members and roll calls standing for all, and two sums."""
     positions, items = draws.positions[0].astype(float), draws.all_items[0].astype(float)
-    logs = spec.likelihood.log_probabilities(votes * spec.likelihood.predictors(positions, items))
+    logs = spec.likelihood.outcome_logs(votes, spec.likelihood.predictors(positions, items), items)
     weights = symmetric_root(draws.covariance[0])
     found = {
         "log-likelihood": (logs * (votes != 0)).sum((1, 2)),
@@ -78,6 +105,15 @@ def _watched(draws: Draws, votes: Votes, spec: Specification) -> dict[str, Float
         slopes = draws.second[0, :, :, 0]
         found["second slopes in use"] = np.count_nonzero(slopes, axis=1) + items[:, 0, 1] / 1000
         found["size of second slopes"] = np.abs(slopes).sum(axis=1) + items[:, 0, 1] / 1000
+    for name in ("widths", "absence", "habits", "absence_scale"):
+        if (values := getattr(draws, name)) is not None:
+            found[f"{name}[first]"], found[f"{name}[last]"] = (
+                values[0, :, 0, 0],
+                values[0, :, -1, -1],
+            )
+            spread = np.log(values[0]) if name == "widths" else values[0]
+            found[f"mean of {name}"] = spread[..., -1].mean(axis=1)
+            found[f"squares of {name}"] = (spread[..., 0] ** 2).sum(axis=1)
     for d in range(spec.dims):
         for n, which in ((0, "first"), (-1, "last"))[: 2 if spec.link else 1]:
             found[f"theta[{which},{d + 1}]"], found[f"b[{which},{d + 1}]"] = (
@@ -119,22 +155,20 @@ def ranks(
 
     Ranks among correlated draws pile up at both ends, so wider `gaps` between draws are tried in
     turn. `truth_from` simulates from another model than the one fitted, which should be caught.
-    With a link, the seats and the roll calls are shared evenly among three slices.
     """
-    rng, count = np.random.default_rng([seed, 0]), 3 if spec.link else 1
+    rng = np.random.default_rng([seed, 0])
     truth = draw_from_prior(rng, truth_from or spec, roll_calls)
-    parts = (np.split(each[0, 0], count) for each in (truth.positions, truth.all_items))
-    slices = [
-        draw_votes(rng, theta, items, 0.1, spec.likelihood)
-        for theta, items in zip(*parts, strict=True)
-    ]
-    sampler, votes = engine(slices, spec, [np.random.SeedSequence([seed, 1])]), block_diag(*slices)
+    slices = _simulated(rng, truth, spec)
+    sampler = engine(slices, spec, [np.random.SeedSequence([seed, 1])])
+    votes = block_diag(*(np.hsplit(each, 1 + spec.absences)[0] for each in slices))
     if tilted:
         tilt(sampler.chains[0])
     sampler.extend(5, gaps[0])
     for gap in gaps:
         drawn = _watched(sampler.extend(_DRAWS, gap), votes, spec)
-        slowest = [values for name, values in drawn.items() if name.startswith(("log", "A"))]
+        slowest = [
+            values for name, values in drawn.items() if name.startswith(("log", "A", "mean"))
+        ]
         if summarise(np.column_stack(slowest)[None]).ess_bulk.min() >= _LEAST_ESS:
             break
     return {

@@ -6,16 +6,20 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.special import ndtri
 
 from nonsep.arguments import whole_number
 from nonsep.arrays import Floats, Integers, Votes
+from nonsep.data.ballots import Ballot, Ballots
 from nonsep.data.sessions import Panel, Pole, Session, check_size
 from nonsep.errors import NonsepError
 from nonsep.files import write_files
 from nonsep.inference.quantities import derived
 from nonsep.inference.scale import reported_scale
-from nonsep.inference.simulation import as_draws, draw_items, draw_votes
+from nonsep.inference.simulation import as_draws, draw_items, draw_votes, with_absences
 from nonsep.inference.specification import POLE, specify
+from nonsep.likelihoods.ordered import ORDERED
+from nonsep.likelihoods.statistics import linear_predictor
 
 _PARTIES, _REGIONS = np.array(["Left", "Centre", "Right"]), np.array(["North", "Midlands", "South"])
 _POLES = (
@@ -24,12 +28,15 @@ _POLES = (
     Pole(2, -1, "region", "North"),
     Pole(2, 1, "region", "South"),
 )
+_WORDS = {-1: "nay", 1: "yea", Ballot.ABSTAINED.value: "abstain", Ballot.ABSENT.value: "absent"}
+# The standard deviation of log δ, and of the members' and the roll calls' own parts in absence.
+_SPREAD = 0.4
 
 # Of an ideal point's variance, the share that is due to its pole: (2/3) / (2/3 + 1).
 _POLE_SHARE = 0.4
 
 
-def simulated_session(label: int, votes: Votes, people: Integers, sides: Integers) -> Session:
+def simulated_session(label: int, ballots: Ballots, people: Integers, sides: Integers) -> Session:
     """Members numbered `people`, with the parties and regions that their (N, 2) poles stand for."""
     members = pl.DataFrame(
         {
@@ -40,8 +47,8 @@ def simulated_session(label: int, votes: Votes, people: Integers, sides: Integer
             "region": _REGIONS[sides[:, 1] + 1],
         }
     )
-    roll_calls = pl.DataFrame({"roll_call_id": np.arange(votes.shape[1]) + 1})
-    return Session(label, votes, members, roll_calls, _POLES)
+    roll_calls = pl.DataFrame({"roll_call_id": np.arange(ballots.shape[1]) + 1})
+    return Session.of_ballots(label, ballots, members, roll_calls, _POLES)
 
 
 def simulated_panel(name: str, *sessions: Session) -> Panel:
@@ -82,7 +89,10 @@ class Simulation:
         if file.suffix.lower() != ".csv":
             raise NonsepError(f"The votes are written as CSV, so end {file} with .csv.")
         names = [f"vote_{number}" for number in session.roll_calls["roll_call_id"]]
-        votes = pl.DataFrame((session.votes > 0).astype(np.int8), names, orient="row")
+        words = {-1: "0", 1: "1"} if session.votes.all() else _WORDS
+        votes = pl.DataFrame(session.ballots, names, orient="row").select(
+            pl.all().replace_strict(words)
+        )
         tables = {
             file: session.members.drop("person_id").hstack(votes),
             file.with_name(f"{file.stem}-truth.csv"): self.truth,
@@ -100,6 +110,26 @@ def _within(name: str, value: float, low: float, high: float) -> None:
         raise NonsepError(f"{name} must lie between {low} and {high}, not {value}.")
 
 
+def _with_abstentions(
+    rng: np.random.Generator, positions: Floats, items: Floats, share: float
+) -> Votes:
+    widened = np.column_stack([items, np.exp(rng.normal(0, _SPREAD, len(items)))])
+    utilities = ORDERED.predictors(positions, widened)
+    utilities += ORDERED.noise(rng, utilities.shape)
+    widened[:, -1] *= 2 * np.quantile(np.abs(utilities) / widened[:, -1], share)
+    return ORDERED.outcomes(utilities, widened)
+
+
+def _with_absences(
+    rng: np.random.Generator, votes: Votes, positions: Floats, items: Floats, share: float
+) -> Ballots:
+    """`items` are those of absence, about a mean that gives roughly that `share`."""
+    habits, rates = (_SPREAD * rng.standard_normal(int(size)) for size in votes.shape)
+    variance = 1 + 2 * _SPREAD**2 + np.mean(linear_predictor(positions, items) ** 2)
+    items[:, -1] += rates + ndtri(share) * np.sqrt(variance)
+    return with_absences(rng, votes, positions, items, habits)
+
+
 def simulate(
     *,
     members: int = 100,
@@ -108,6 +138,9 @@ def simulate(
     share: float = 0.5,
     correlation: float = 0.0,
     misspecified: bool = False,
+    abstentions: float = 0.0,
+    absences: float = 0.0,
+    absence_scale: float = 0.0,
     seed: int = 1,
 ) -> Simulation:
     """One session in two dimensions, whose members stand at poles −1, 0 or +1 with γ = 1.
@@ -120,11 +153,20 @@ def simulate(
             correlated poles, as the model allows.
         misspecified: Take it from correlated residuals instead, which the model rules out. The
             limit is then ±0.6.
+        abstentions: The share of ballots that are abstentions, between nay and yea.
+        absences: Roughly, the share that are absences.
+        absence_scale: How strongly absence depends on position, beside a vote. At 0 it does not.
     """
     limit = 1 - _POLE_SHARE if misspecified else _POLE_SHARE
     _within("nonseparability", nonseparability, -1, 1)
     _within("share", share, 0, 1)
     _within("correlation", correlation, -limit, limit)
+    for name, value in (("abstentions", abstentions), ("absences", absences)):
+        if value:
+            _within(name, value, 0, 1)
+    if absence_scale:
+        _within("absence_scale", absence_scale, 0, 5)
+        _within("With an absence_scale, absences", absences, 0, 1)
     rng = np.random.default_rng(whole_number("seed", seed, 0))
     size = whole_number("members", members, 4), whole_number("roll_calls", roll_calls, 4)
     check_size(*size, "The legislature")
@@ -138,15 +180,24 @@ def simulate(
     tau = np.sqrt([2 * share, 2 - 2 * share])
     weights = np.outer(tau, tau) * [[1, nonseparability], [nonseparability, 1]]
     items = draw_items(rng, weights, roll_calls)
-    votes = draw_votes(rng, sides + residuals, items)
+    positions = sides + residuals
+    votes = (
+        _with_abstentions(rng, positions, items, abstentions)
+        if abstentions
+        else draw_votes(rng, positions, items)
+    )
+    if absences:
+        leanings = absence_scale * draw_items(rng, weights, roll_calls)
+        votes = _with_absences(rng, votes, positions, leanings, absences)
 
     specification = specify(sides.astype(float), separable=False)
     coefficients = np.zeros(specification.present.shape)
     coefficients[:, POLE] = 1
-    truth = reported_scale(as_draws(sides + residuals, items, weights, coefficients))
+    truth = reported_scale(as_draws(positions, items, weights, coefficients))
     return Simulation(
         simulated_panel("simulated", simulated_session(1, votes, np.arange(members) + 1, sides)),
-        {each.label: each.values.item() for each in derived(truth, specification)},
+        {each.label: each.values.item() for each in derived(truth, specification)}
+        | ({"absence_scale": absence_scale} if absences else {}),
         truth.positions()[0, 0],
     )
 

@@ -1,14 +1,24 @@
 """Parameters drawn from each model, for an estimator to find again."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from nonsep.arrays import Floats
 from nonsep.inference.simulation import as_draws, draw_items
 from nonsep.inference.specification import RESIDUAL, Draws, Specification
+from nonsep.likelihoods.ordered import Ordered
 from nonsep.likelihoods.unfolding import ABSENT, Unfolding
 from nonsep.models.nominate.utility import Nominate, customary_scales
+from nonsep.models.responses.parameters import (
+    HABIT_SPREAD,
+    MEAN,
+    PRIOR_MEANS,
+    PRIOR_SCALES,
+    SCALE,
+    SPREAD,
+)
 from nonsep.models.unfolding.switches import DISTANCE, RARITY
 
 
@@ -35,10 +45,33 @@ def draw_from_prior(rng: np.random.Generator, spec: Specification, roll_calls: i
         as_draws(positions, items, weights, coefficients), omega=omega[None, None, None]
     )
     if not isinstance(spec.likelihood, Unfolding):
-        return drawn
+        return _with_responses(rng, spec, drawn, weights)
     second = draw_items(rng, weights, roll_calls) * [1, spec.priors.difficulty] + [0, DISTANCE]
     second[rng.random(roll_calls) > rng.beta(1, RARITY)] = 0, ABSENT
     return replace(drawn, second=second.astype(np.float32)[None, None])
+
+
+def _with_responses(
+    rng: np.random.Generator, spec: Specification, drawn: Draws, weights: Floats
+) -> Draws:
+    """With any widths, absences and repeats."""
+    ordered = isinstance(spec.likelihood, Ordered)
+    if not ordered and not spec.absences and spec.series is None:
+        return drawn
+    members, roll_calls = drawn.positions.shape[2], drawn.items.shape[2]
+    own = rng.normal(PRIOR_MEANS, PRIOR_SCALES)
+    own[SPREAD:] = np.abs(own[SPREAD:])
+    log_widths, rates = rng.normal(own[MEAN:SPREAD], own[SPREAD:HABIT_SPREAD], (roll_calls, 2)).T
+    which = np.arange(roll_calls) if spec.series is None else spec.series
+    found: dict[str, Any] = {"items": drawn.items[0, 0, which]}
+    if ordered:
+        found["widths"] = np.exp(log_widths[which, None])
+    if spec.absences:
+        found["absence"] = own[SCALE] * draw_items(rng, weights, roll_calls)
+        found["absence"][:, -1] = spec.priors.difficulty * found["absence"][:, -1] + rates
+        found["habits"] = rng.normal(0, own[HABIT_SPREAD], (members, 1))
+        found["absence_scale"] = np.full((1, 1), own[SCALE])
+    return replace(drawn, **{name: values[None, None] for name, values in found.items()})
 
 
 def draw_nominate(

@@ -1,20 +1,27 @@
 """One Markov chain: its iteration, and the record that carries it from call to call."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nonsep.arrays import Singles
+from nonsep.arrays import Floats, Singles
 from nonsep.inference.sampler.frame import frame_move, shift
 from nonsep.inference.sampler.hamiltonian import Metric, hamiltonian_move
 from nonsep.inference.sampler.metropolis import accept, acceptance_of, next_path
 from nonsep.inference.sampler.noncentred import noncentred_move
 from nonsep.inference.sampler.salience import redraw_covariance
-from nonsep.inference.sampler.state import State, Target, Tuning, likelihood_at, padded
+from nonsep.inference.sampler.state import (
+    State,
+    Target,
+    Tuning,
+    likelihood_at,
+    padded,
+    without_votes,
+)
 from nonsep.inference.sampler.umbrella import lift
 from nonsep.inference.sampling import Parallel
 from nonsep.inference.specification import Draws
@@ -41,16 +48,19 @@ class Chain:
         Under an umbrella, only some iterations count. A `rate` above 0 adapts the tuning and counts
         them all, and is for warm-up alone.
         """
-        positions, items, *others = self.state
+        positions, items, *others, further = self.state
         stored: tuple[Any, ...] = (
-            *(np.empty((draws, *each.shape), np.float32) for each in (positions[:-1], items)),
+            np.empty((draws, *positions[:-1].shape), np.float32),
+            np.empty((draws, len(items) + len(further), items.shape[1]), np.float32),
             *(np.empty((draws, *each.shape)) for each in others),
             np.zeros((draws, 1, 2)),
+            np.empty((draws, len(getattr(self.target.likelihood, "own", ())))),
         )
         _iterate(
             self.rng, self.target, self.state, self.metric, self.tuning, every, rate, lent(), stored
         )
-        return Draws(*(each[None] for each in (stored[0].mT, stored[1].mT, *stored[2:])))
+        *usual, own = (each[None] for each in (stored[0].mT, stored[1].mT, *stored[2:]))
+        return replace(Draws(*usual), own=own)
 
 
 def _run(chain: Chain, draws: int, every: int, rate: float) -> tuple[Chain, Draws]:
@@ -78,8 +88,8 @@ def jumps(self: Any, rng: np.random.Generator, target: Target, state: State, was
 
 
 @default_method
-def restate(self: Any, items: Singles) -> None:
-    """Turn the sampler's items into those that a draw holds, if they differ."""
+def record(self: Any, items: Singles, own: Floats) -> None:
+    """Finish a draw, if its items differ from the sampler's or the likelihood has its `own`."""
 
 
 @kernel
@@ -120,7 +130,7 @@ def _iterate(
                 rng, target, state, likelihood, tuning.link_widths, 2 * rate
             )
             likelihood = target.likelihood.jumps(rng, target, state, likelihood)
-            reframe(rng, target, state, tuning, rate)
+            reframe(rng, without_votes(target), state, tuning, rate)
             positions = padded(state.positions, len(state.covariance))
             lifted = lift(target.umbrella, positions, positions[:0])
             counted += rate != 0 or lifted == 0 or accept(rng, -lifted)
@@ -128,7 +138,8 @@ def _iterate(
         transitions[draw, 0, 0] /= iteration - first
         paste(stored[0][draw], state.positions)
         paste(stored[1][draw], state.items)
-        target.likelihood.restate(stored[1][draw])
+        paste(stored[1][draw][len(state.items) :], state.further)
+        target.likelihood.record(stored[1][draw], stored[6][draw])
         paste(stored[2][draw], state.covariance)
         paste(stored[3][draw], state.coefficients)
         paste(stored[4][draw], state.omega)

@@ -16,7 +16,7 @@ import numpy as np
 from nonsep.arrays import Floats, Singles
 from nonsep.inference.blocks import Blocks, at_rest, restated
 from nonsep.inference.sampler.metropolis import acceptance_of, kick_share
-from nonsep.inference.sampler.state import State, Target, lifted_likelihood, padded
+from nonsep.inference.sampler.state import State, Target, lifted_likelihood, stacked
 from nonsep.inference.sampler.umbrella import lift
 from nonsep.numerics.compiled import helper, kernel
 from nonsep.numerics.matrices import cross, diagonalise, inverse, paste, product, transposed
@@ -34,7 +34,7 @@ class Metric(NamedTuple):
     Attributes:
         reference: (D + 1, N), orthogonal rows with a mean square of 1, the last of them ones.
         members: (D², N), padded.
-        items: ((D + 1)², J), padded.
+        items: (K², J), padded, with any further parameter after b and α.
     """
 
     reference: Floats
@@ -83,7 +83,8 @@ def _enter(
     diagonalise(variances, axes, dims)
     onto = transposed(axes)
     positions, expected = product(onto, state.positions), state.positions.copy()
-    precision = np.full(dims + 1, 1 / target.difficulty_scale**2)
+    precision = np.full(dims + 1 + len(state.further), 1.0)
+    precision[dims] = 1 / target.difficulty_scale**2
     for d in range(dims):
         paste(expected[d : d + 1], product(state.coefficients[d : d + 1], target.design[d]))
         precision[d] = 1 / variances[d, d]
@@ -93,9 +94,10 @@ def _enter(
     paste(dual, transposed(inverse(frame)))
     bend = restated(metric.members, dual)
     members = target.link.members(positions, product(onto, expected), bend, axes, state.omega)
-    values = padded(product(onto, state.items), dims + 1)
+    values, whole = stacked(product(onto, state.items), state.further), np.identity(len(precision))
+    paste(whole, frame)
     mean = np.zeros(values.shape, np.float32)
-    return members, at_rest(values, mean, precision, restated(metric.items, frame)), noisy, axes
+    return members, at_rest(values, mean, precision, restated(metric.items, whole)), noisy, axes
 
 
 @helper
@@ -166,5 +168,6 @@ def hamiltonian_move(
     if rng.random() < acceptance_of(loss):
         _leave(state.positions, members.result(), axes)
         _leave(state.items, items.result(), axes)
+        paste(state.further, items.result()[len(axes) :])
         return proposed, loss
     return likelihood, loss

@@ -28,6 +28,18 @@ def retuned(width: float, accepted: bool, rate: float) -> float:
     return min(width * (1 + rate * (accepted - _ACCEPTANCE)), 3.0)
 
 
+@helper
+def redrawn_spread(
+    rng: np.random.Generator, old: float, squares: float, count: float, scale: float
+) -> float:
+    """The standard deviation of `count` normal values, given the sum of their `squares`.
+
+    It is proposed from its conditional under the prior 1/σ, and corrected to a half-normal's.
+    """
+    new = math.sqrt(squares / rng.chisquare(count))
+    return new if accept(rng, math.log(new / old) - (new**2 - old**2) / (2 * scale**2)) else old
+
+
 _MOST_STEPS = 100
 # Long and short paths take turns. A long one carries the slow directions, but takes a typical
 # member to their mirror image, as far out as before. A short one, a quarter turn, changes that.

@@ -12,7 +12,7 @@ import numpy as np
 from nonsep.arrays import Floats, Integers
 from nonsep.inference.sampler.metropolis import accept, jump, retuned
 from nonsep.inference.sampler.salience import log_prior
-from nonsep.inference.sampler.state import State, Target, Tuning, likelihood_at
+from nonsep.inference.sampler.state import State, Target, Tuning, likelihood_at, without_votes
 from nonsep.inference.specification import INTERCEPT, Specification
 from nonsep.numerics.compiled import helper
 from nonsep.numerics.matrices import cross, paste, product
@@ -161,18 +161,21 @@ def noncentred_move(
 ) -> float:
     """Take each non-centred step once, and return the new log-likelihood."""
     steps, widths = tuning.noncentred_steps, tuning.noncentred_widths
+    priors = without_votes(target)
     for k in range(len(steps)):
-        trial = State(state[0].copy(), state[1].copy(), state[2].copy(), state[3].copy(), state[4])
+        trial = State(
+            state[0].copy(), state[1].copy(), state[2].copy(), state[3].copy(), *state[4:]
+        )
         # The right width varies along the funnel.
         size = jump(rng, widths[k]) * math.exp(rng.standard_normal())
         kind, first, second = steps[k, 0], steps[k, 1], steps[k, 2]
         if kind == _RESCALE:
-            gain = _rescale(target, trial, first, size)
+            gain = _rescale(priors, trial, first, size)
         elif kind == _REGRESS:
-            gain = _multiply(target, trial, first, second, math.exp(size))
+            gain = _multiply(priors, trial, first, second, math.exp(size))
         else:
             angle = size if kind == _ROTATE else math.pi * (rng.random() - 0.5)
-            gain = _rotate(target, trial, first, second, angle, kind == _SWAP)
+            gain = _rotate(priors, trial, first, second, angle, kind == _SWAP)
         proposed = likelihood_at(target, trial)
         accepted = accept(rng, gain + proposed - likelihood)
         if accepted:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from nonsep.arrays import Floats, Integers, Singles, Votes
 from nonsep.inference.blocks import at_rest
@@ -86,6 +87,7 @@ class State(NamedTuple):
         covariance: (D, D), Σ.
         coefficients: (D, P).
         omega: (1, D), the link's parameters.
+        further: (0 or 1, J), a roll call's parameter that no frame changes. It is standard normal.
     """
 
     positions: Floats
@@ -93,6 +95,7 @@ class State(NamedTuple):
     covariance: Floats
     coefficients: Floats
     omega: Floats
+    further: Floats
 
 
 class Tuning(NamedTuple):
@@ -124,11 +127,25 @@ def target_of(slices: Sequence[Votes], spec: Specification) -> Target:
     return Target(spec.likelihood, sliced(*slices), link, first, design, *priors, no_umbrella())
 
 
+@register_jitable  # type: ignore[untyped-decorator]
+def without_votes(target: Target) -> Target:
+    """For moves that read no vote, so that one compilation of them serves every likelihood."""
+    return Target(None, *target[1:])
+
+
 @helper
 def padded(matrix: Floats, rows: int) -> Singles:
     """The first `rows` of `matrix`, as the likelihood's kernels take them."""
     result: Singles = padded_zeros(rows, matrix.shape[1], np.float32)
     paste(result, matrix)
+    return result
+
+
+@helper
+def stacked(items: Floats, further: Floats) -> Singles:
+    """As the likelihood takes them."""
+    result = padded(items, len(items) + len(further))
+    paste(result[len(items) :], further)
     return result
 
 
@@ -141,5 +158,5 @@ def lifted_likelihood(target: Target, positions: Singles, items: Singles) -> flo
 
 @helper
 def likelihood_at(target: Target, state: State) -> float:
-    dims = len(state.covariance)
-    return lifted_likelihood(target, padded(state.positions, dims), padded(state.items, dims + 1))
+    positions = padded(state.positions, len(state.covariance))
+    return lifted_likelihood(target, positions, stacked(state.items, state.further))

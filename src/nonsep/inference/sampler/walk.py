@@ -17,8 +17,8 @@ from nonsep.arrays import Floats, Integers, Singles
 from nonsep.data.careers import Careers
 from nonsep.inference.sampler.banded import banded
 from nonsep.inference.sampler.frame import COVARIANCE, MAP, SQUARES, VECTORS, compose, set_unmapped
-from nonsep.inference.sampler.metropolis import accept, jump, retuned
-from nonsep.inference.sampler.state import State, Target, likelihood_at
+from nonsep.inference.sampler.metropolis import accept, jump, redrawn_spread, retuned
+from nonsep.inference.sampler.state import State, Target, likelihood_at, without_votes
 from nonsep.likelihoods.slices import ROLL_CALL, SEAT
 from nonsep.numerics.compiled import helper, method
 from nonsep.numerics.matrices import inverse, paste, product, transposed
@@ -36,6 +36,7 @@ class RandomWalk(NamedTuple):
         gaps: (M,), g, or 0 for a first seat.
         fixed: ω, or 0 if it is estimated.
         moves: Rows of (kind, d, e, first slice, slice after the last).
+        items: (T + 1,), where each slice's own items start, unless each column has its own.
     """
 
     owners: Integers
@@ -44,6 +45,17 @@ class RandomWalk(NamedTuple):
     gaps: Integers
     fixed: float
     moves: Integers
+    items: Integers
+
+    def sharing(self, sources: Sequence[Integers]) -> RandomWalk:
+        """Given the item of each slice's columns. Items are numbered as they first appear.
+
+        A span of slices that shares an item with others cannot be mapped alone, and needs it less.
+        """
+        starts = np.maximum.accumulate([0, *(int(each.max()) + 1 for each in sources)])
+        earliest = np.minimum.accumulate([starts[-1], *(each.min() for each in sources[::-1])])
+        apart = (earliest[::-1] >= starts)[self.moves[:, 3:]].all(axis=1)
+        return self._replace(moves=self.moves[apart], items=starts)
 
     @method
     def members(
@@ -102,14 +114,18 @@ class RandomWalk(NamedTuple):
         widths: Floats,
         rate: float,
     ) -> float:
-        _map_slices(rng, target, state, widths, rate)
+        priors = without_votes(target)
+        _map_slices(rng, priors, state, widths, rate)
         for k in range(len(self.moves)):
             if self.moves[k, 0] == _OMEGA:
                 d = self.moves[k, 1]
-                _redraw_omega(rng, self.step_squares(state.positions), state.omega, d)
-                trial = State(state[0].copy(), state[1], state[2], state[3], state[4].copy())
+                squares, omega = self.step_squares(state.positions), state.omega[0]
+                omega[d] = redrawn_spread(rng, omega[d], squares[d, d], squares[-1, -1], 1.0)
+                trial = State(
+                    state[0].copy(), state[1], state[2], state[3], state[4].copy(), state[5]
+                )
                 gain = _rescale_steps(self, trial, d, jump(rng, widths[k]))
-                gain += _log_prior(target, trial, d) - _log_prior(target, state, d)
+                gain += _log_prior(priors, trial, d) - _log_prior(priors, state, d)
                 proposed = likelihood_at(target, trial)
                 accepted = accept(rng, gain + proposed - likelihood)
                 if accepted:
@@ -133,7 +149,9 @@ def random_walk(
             moves += [(_SHEAR, d, e, *span) for e in range(dims + 1) if e != d]
             moves += [(kind, d, dims, *span) for kind in (_STRETCH, _FLIP)]
     gaps = np.where(previous < 0, 0, when - when[previous])
-    return RandomWalk(careers.owners, order, previous, gaps, omega or 0.0, np.array(moves))
+    return RandomWalk(
+        careers.owners, order, previous, gaps, omega or 0.0, np.array(moves), np.empty(0, int)
+    )
 
 
 @helper
@@ -159,14 +177,6 @@ def _log_prior(target: Target, state: State, d: int) -> float:
                 gap -= state.coefficients[d, term] * target.design[d, term, seat]
             starts += gap * gap
     return float(-(starts + steps / omega**2 + omega**2) / 2)
-
-
-@helper
-def _redraw_omega(rng: np.random.Generator, squares: Floats, omega: Floats, d: int) -> None:
-    """Propose ω from its conditional under the prior 1/ω, and correct for that."""
-    old, new = omega[0, d], math.sqrt(squares[d, d] / rng.chisquare(squares[-1, -1]))
-    if accept(rng, math.log(new / old) - (new * new - old * old) / 2):
-        omega[0, d] = new
 
 
 @helper
@@ -215,7 +225,9 @@ def _map_slices(
     rng: np.random.Generator, target: Target, state: State, widths: Floats, rate: float
 ) -> None:
     """Positions move at once. Roll calls, whose prior needs only cross-products, move last."""
-    dims, starts, moves = len(state.covariance), target.votes.starts, target.link.moves
+    dims, starts, moves = len(state.covariance), target.votes.starts.copy(), target.link.moves
+    for t, first in enumerate(target.link.items):
+        starts[t, ROLL_CALL] = first
     points = np.zeros((len(starts) - 1, VECTORS + 1, dims + 1, dims + 1))
     for t in range(len(points)):
         items = state.items[:, starts[t, ROLL_CALL] : starts[t + 1, ROLL_CALL]]

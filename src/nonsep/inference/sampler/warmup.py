@@ -1,5 +1,6 @@
 """From a mode, by way of the frame that the poles favour, to a tuned chain."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from nonsep.inference.sampler.chain import Chain, reframe
 from nonsep.inference.sampler.frame import frame_steps
 from nonsep.inference.sampler.hamiltonian import Metric, frame_of
 from nonsep.inference.sampler.noncentred import noncentred_steps
-from nonsep.inference.sampler.state import State, Target, Tuning, target_of
+from nonsep.inference.sampler.state import State, Target, Tuning, target_of, without_votes
 from nonsep.inference.specification import Specification
 from nonsep.likelihoods.slices import curvature
 from nonsep.numerics.lanes import pad
@@ -38,7 +39,7 @@ def first_tuning(spec: Specification) -> Tuning:
 
 def _log_prior(target: Target, state: State) -> float:
     """How well a frame suits the poles and residuals, by a measure that no stretch changes."""
-    positions, items, _, coefficients, _ = state
+    positions, items, _, coefficients, *_ = state
     residuals = positions[:-1] - np.einsum("dp,dpn->dn", coefficients, target.design)
     volume = np.linalg.slogdet(np.atleast_2d(np.cov(positions[:-1]))).logabsdet
     fit = positions.shape[1] * (volume - np.log(np.mean(residuals**2, axis=1)).sum())
@@ -56,17 +57,18 @@ def find_frame(rng: np.random.Generator, target: Target, spec: Specification, mo
     tuning, candidates = first_tuning(spec)._replace(sweeps=10), []
     for _ in range(_FRAME_STARTS):
         turn = np.linalg.qr(rng.standard_normal((dims, dims))).Q * rng.choice([-1, 1], (dims, 1))
-        discriminations = turn @ items[:-1]
+        discriminations = turn @ items[:dims]
         squares = discriminations @ discriminations.T / items.shape[1]
         state = State(
             np.vstack([turn @ scattered, np.ones(members)]),
-            np.vstack([discriminations, items[-1]]),
+            np.vstack([discriminations, items[dims]]),
             np.diag(np.diag(squares)) if target.separable else squares,
             np.full((dims, terms), 0.1),
             np.ones((1, dims)),
+            items[dims + 1 :],
         )
         for _ in range(4):
-            reframe(rng, target, state, tuning, 0.3)
+            reframe(rng, without_votes(target), state, tuning, 0.3)
         candidates.append(state)
     return max(candidates, key=lambda state: _log_prior(target, state))
 
@@ -94,18 +96,22 @@ def _mean_curvature(
     on_members, on_items = zip(*each, strict=True)
     # A roll call that splits the members cleanly is flat but for a wall, and it is the wall that
     # limits the step. So each draw counts by the square of how sharply it bends.
-    sharpness = (np.array(on_items)[:, -1:] + np.float32(1e-6)) ** 2
+    intercept = len(target.design) * (math.isqrt(len(on_items[0])) + 1)
+    sharpness = (np.array(on_items)[:, [intercept]] + np.float32(1e-6)) ** 2
     return np.mean(on_members, axis=0), (on_items * sharpness).sum(axis=0) / sharpness.sum(axis=0)
 
 
 def measure(target: Target, positions: list[Floats], items: list[Floats]) -> Metric:
-    """Average the curvature at some (D, N) positions and (D + 1, J) items, in a common frame."""
+    """Average the curvature at some (D, N) positions and (K, J) items, in a common frame."""
     members = positions[0].shape[1]
 
     def restate(reference: Floats) -> list[tuple[Floats, Floats]]:
         frames = [frame_of(each @ reference.T / members) for each in positions]
         return [
-            (np.linalg.inv(frame)[:-1, :-1] @ (theta - frame[:-1, -1:]), frame.T @ item)
+            (
+                np.linalg.inv(frame)[:-1, :-1] @ (theta - frame[:-1, -1:]),
+                np.vstack([frame.T @ item[: len(frame)], item[len(frame) :]]),
+            )
             for frame, theta, item in zip(frames, positions, items, strict=True)
         ]
 
@@ -137,9 +143,8 @@ def _first_state(
 def warm_up(target: Target, spec: Specification, mode: Mode, rng: np.random.Generator) -> Chain:
     """Start a chain near `mode` and tune it."""
     tuning, state = first_tuning(spec), _first_state(rng, target, spec, mode)
-    chain = Chain(
-        rng, target, state, measure(target, [state.positions[:-1]], [state.items]), tuning
-    )
+    metric = measure(target, [state.positions[:-1]], [np.vstack([state.items, state.further])])
+    chain = Chain(rng, target, state, metric, tuning)
     for iterations, rate in _WINDOWS:
         draws = chain.run(_CURVATURE_DRAWS, iterations // _CURVATURE_DRAWS, rate)
         points = (list(each[0].mT.astype(float)) for each in (draws.positions, draws.items))

@@ -10,14 +10,16 @@ import numpy as np
 from cmdstanpy import CmdStanMCMC, CmdStanModel
 
 from nonsep.arrays import Floats, Singles, Votes
+from nonsep.data.ballots import MIDDLE, leanings
 from nonsep.errors import NonsepError
-from nonsep.inference.mode import Mode
+from nonsep.inference.mode import Mode, with_widths
 from nonsep.inference.sampler.state import State, target_of
 from nonsep.inference.sampler.warmup import find_frame
 from nonsep.inference.sampling import Sampler
 from nonsep.inference.scale import symmetric_root
 from nonsep.inference.specification import INTERCEPT, POLE, RESIDUAL, Draws, Specification
 from nonsep.inference.stan import program
+from nonsep.likelihoods.ordered import WIDTH_PRIOR, Ordered
 from nonsep.likelihoods.slices import curvature, sliced
 from nonsep.messages import log
 from nonsep.numerics.lanes import pad
@@ -26,13 +28,18 @@ Values = dict[str, Any]
 
 
 def model_data(votes: Votes, specification: Specification) -> Values:
-    design = specification.design
+    design, abstentions = specification.design, np.argwhere(votes == MIDDLE) + 1
     return {
         "N": votes.shape[0],
         "J": votes.shape[1],
         "D": specification.dims,
         "K": len(specification.terms) - 3,
-        "vote": votes,
+        "vote": leanings(votes),
+        "middle": int(isinstance(specification.likelihood, Ordered)),
+        "M": len(abstentions),
+        "abstainer": abstentions[:, 0],
+        "abstained_on": abstentions[:, 1],
+        "width_prior": WIDTH_PRIOR,
         "pole": design[:, POLE].T,
         "residual": design[:, RESIDUAL].T,
         "covariates": design[0, 1:RESIDUAL].T,
@@ -57,6 +64,9 @@ def starting_values(state: State, separable: bool) -> Values:
         "gamma": state.coefficients[:, POLE],
         "rho": state.coefficients[:, RESIDUAL],
         "effect": state.coefficients[:, 1:RESIDUAL].T,
+        "log_width": state.further.ravel(),
+        "width_mean": state.further.mean(axis=1),
+        "width_spread": state.further.std(axis=1),
     }
 
 
@@ -71,22 +81,27 @@ def first_metric(votes: Votes, specification: Specification, state: State) -> tu
     With Stan's own first guess, a variance of 1 for all, warm-up costs more than all the rest.
     """
     (members, roll_calls), dims = votes.shape, specification.dims
-    point = pad(state.positions[:-1]), pad(state.items)
+    point = (
+        pad(state.positions[:-1]),
+        pad(with_widths(np.vstack([state.items, state.further]), dims)),
+    )
     on_members, on_items = curvature(specification.likelihood, sliced(votes), *point)
-    prior = np.eye(dims + 1)
-    prior[:-1, :-1] = np.linalg.inv(state.covariance)
+    prior = np.eye(len(point[1]))
+    prior[:dims, :dims] = np.linalg.inv(state.covariance)
     positions = _block_variances(on_members, np.eye(dims), members)
     items = _block_variances(on_items, prior, roll_calls)
     correlations = 0 if specification.separable else dims * (dims - 1) // 2
     positive = np.where(specification.present[:, [POLE, RESIDUAL]].T, 1 / members, 1.0)
     variances = [
         positions.T,
-        items[:, :-1],
-        items[:, -1],
+        items[:, :dims],
+        items[:, dims],
         np.full(dims * (dims + 2) + correlations, 1 / (members + roll_calls)),
         np.full(dims, 1 / members),
         positive,
         np.full(dims * (len(specification.terms) - 3), 1 / members),
+        items[:, dims + 1 :],
+        np.full(2 * len(state.further), 1 / roll_calls),
     ]
     slack = np.sqrt(np.median(positions) / members)
     return np.concatenate([each.ravel() for each in variances]), float(slack)
@@ -106,12 +121,12 @@ class _Chain:
     step: float
 
 
-def _draws(fit: CmdStanMCMC, covariates: int) -> Draws:
+def _draws(fit: CmdStanMCMC, data: Values) -> Draws:
     """The model's draws, each dimension turned the way that the program drew for it."""
     get, way = fit.stan_variable, fit.stan_variable("way")[:, None]
     stats = fit.method_variables()
     weights = get("A") * way * way.mT
-    effects = [get("effect")] if covariates else []
+    effects = [get("effect")] if data["K"] else []
     signed = np.concatenate([get("intercept")[:, None], *effects], axis=1) * way
     coefficients = np.concatenate([signed, get("rho")[:, None], get("gamma")[:, None]], axis=1)
     items = np.concatenate([get("b").mT * way, get("alpha")[..., None]], axis=-1)
@@ -121,6 +136,9 @@ def _draws(fit: CmdStanMCMC, covariates: int) -> Draws:
         (weights @ weights)[None],
         coefficients.mT[None],
         transitions=np.stack([stats["accept_stat__"], stats["divergent__"]], axis=-1)[None],
+        widths=np.exp(get("log_width"), dtype=np.float32)[None, ..., None]
+        if data["middle"]
+        else None,
     )
 
 
@@ -149,7 +167,7 @@ def _advance(chain: _Chain, **options: Any) -> tuple[_Chain, Draws]:
         if options["iter_warmup"]:
             metric, step = np.asarray(fit.inv_metric)[0], np.asarray(fit.step_size)[0]
             chain = replace(chain, metric=metric, step=step)
-        return (replace(chain, values=values), _draws(fit, chain.data["K"]))
+        return (replace(chain, values=values), _draws(fit, chain.data))
 
 
 def _warm_up(votes: Votes, spec: Specification, mode: Mode, rng: np.random.Generator) -> _Chain:

@@ -39,7 +39,7 @@ class UnfoldingModel(ItemResponse):
         )
         return replace(spec, priors=priors)
 
-    def sampler(self, options: Options) -> type[Sampler[Any]]:
+    def sampler(self, options: Options, spec: Specification) -> type[Sampler[Any]]:
         from nonsep.models.unfolding.sampler import UnfoldingSampler
 
         return UnfoldingSampler
@@ -83,6 +83,7 @@ UNFOLDING = UnfoldingModel(
     "Unfolding",
     revision=1,
     engines=("native", "map"),
+    options=("engine",),
     credit="The unfolding model follows Lei and Rodriguez (2024), arXiv 2407.06395.",
     dims=1,
     separable=True,

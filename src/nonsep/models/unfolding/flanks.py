@@ -74,7 +74,7 @@ class Flanks(NamedTuple):
         return likelihood_at(target, state)
 
     @method
-    def restate(self, items: Singles) -> None:
+    def record(self, items: Singles, own: Floats) -> None:
         """Draws hold the model's own second flanks."""
         flanks, count = effective(self.on, items), len(self.on)
         for j in range(count):

@@ -13,7 +13,7 @@ import numpy as np
 from nonsep.arrays import Floats, Singles, Votes
 from nonsep.inference.sampler.metropolis import accept
 from nonsep.inference.sampler.salience import redraw_covariance
-from nonsep.inference.sampler.state import State, Target, padded
+from nonsep.inference.sampler.state import State, Target, padded, without_votes
 from nonsep.inference.sampler.umbrella import Umbrella, lift
 from nonsep.likelihoods.unfolding import ABSENT, roll_call_logs, vote_chances
 from nonsep.numerics.compiled import helper
@@ -192,7 +192,7 @@ def redraw_idle(rng: np.random.Generator, on: Floats, target: Target, state: Sta
         if used[j]:
             slopes[0, taken] = items[0, j]
             taken += 1
-    redraw_covariance(rng, target, State(state[0], slopes, state[2], state[3], state[4]))
+    redraw_covariance(rng, without_votes(target), State(state[0], slopes, *state[2:]))
     for j in range(2 * count):
         if not used[j]:
             items[0, j] = math.sqrt(state.covariance[0, 0]) * rng.standard_normal()

@@ -1,0 +1,1 @@
+"""Sampling with abstentions in the middle, informative absences, or repeated roll calls."""

@@ -1,0 +1,57 @@
+"""A file of the UN General Assembly's votes, in Voeten's layout."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from nonsep.data.ranges import format_range, parse_range
+from nonsep.data.sessions import Panel, Session
+from nonsep.errors import NonsepError
+from nonsep.readers.options import Options
+from nonsep.readers.part import blanked
+from nonsep.readers.table import Table
+from nonsep.readers.words import fold
+from nonsep.sources import registry, un
+
+
+def _named(table: Table, columns: list[str]) -> pl.DataFrame:
+    places = {fold(name): n for n, name in reversed(list(enumerate(table.names)))}
+    frame = table.frame(places[name] for name in columns if name in places)[table.above :]
+    return pl.DataFrame([blanked(column).alias(fold(column.name)) for column in frame])
+
+
+def is_un(table: Table, options: Options) -> bool:
+    """Anyone who states the codes or the columns has the table read as any other."""
+    stated = options.codes or options.id or options.roll_call or options.votes or options.exclude
+    return not stated and un.NEEDED.keys() <= set(map(fold, table.names))
+
+
+def read_un(table: Table, repeats: Table | None, options: Options) -> Panel:
+    """`repeats` pairs the repeated resolutions, and `--session` may choose a range."""
+    dataset, notes, series = registry.find("un"), table.notes, {}
+    if repeats:
+        if (pairs := _named(repeats, ["rcid1", "rcid2"])).width < 2:
+            raise repeats.notes.error("for the UN, --roll-calls needs the columns rcid1 and rcid2.")
+        series = un.series_of(pairs)
+    try:
+        held = un.by_session(_named(table, un.COLUMNS))
+    except NonsepError as error:
+        raise notes.error(f"it is laid out as the UN's votes are, but {error}.") from None
+    chosen = options.session or "session"
+    asked = list(held) if fold(chosen) == "session" else parse_range(chosen)
+    if lacking := set(asked) - set(held):
+        raise notes.error(f"it has sessions {format_range(held)}, not {format_range(lacking)}.")
+    notes.tell(
+        f"these are the UN General Assembly's sessions {format_range(held)}. A yea is 1, an "
+        "abstention 2, a nay 3 and an absence 8, and 9 is for non-members."
+    )
+    sessions = []
+    for number in asked:
+        record = un.record_of(held[number], dataset.names["country"], series)
+        own = replace(notes, lines=[*notes.lines])
+        for note in record.notes:
+            own.warn(f"in session {number}, {note}")
+        tables = record.ballots(un.CODES), record.members, record.roll_calls
+        session = Session.of_ballots(number, *tables, dataset.poles(number), notes=tuple(own.lines))
+        sessions.append(replace(session, chamber=dataset.chamber, middle=True))
+    return dataset.panel(sessions)
