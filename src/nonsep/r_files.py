@@ -76,8 +76,8 @@ class _Converter(rdata.conversion.SimpleConverter):
 
     def _text(self, data: Any) -> Any:
         text = data if isinstance(data, str) else self._convert_next(data)
-        is_raw = isinstance(text, bytes)  # R marked no encoding, and it is not UTF-8.
-        return self.decode(text) if is_raw else text
+        # Bytes are left where R marked no encoding, and it is not UTF-8.
+        return self.decode(text) if isinstance(text, bytes) else text
 
 
 def _data_frame(columns: dict[str, Any], attributes: dict[str, Any]) -> Any:

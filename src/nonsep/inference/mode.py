@@ -191,7 +191,7 @@ def common_space(careers: Careers, dims: int, likelihood: Likelihood = PROBIT) -
     shapes = [
         _on_principal_axes(find_mode(votes, dims, None, likelihood)) for votes in careers.votes
     ]
-    shapes = [shape / np.sqrt((shape**2).sum(axis=1).mean()) for shape in shapes]
+    shapes = [shape / np.sqrt((shape**2).sum(axis=1).mean() + 1e-30) for shape in shapes]
     owners = [careers.owners[seats] for seats in careers.seats]
     sums, counts = np.zeros((len(careers.lengths), dims)), np.zeros((len(careers.lengths), 1))
     placed: dict[int, Floats] = {}

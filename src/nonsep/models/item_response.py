@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # Labels further apart than this, such as dates written as numbers, do not count sessions or years.
 _LONGEST_GAP = 50
+# Abstentions keep roll calls in that are far more lopsided.
+_WIDER_DIFFICULTY = 2
 _ORDERED = (
     "Abstentions lie between nay and yea, as in Bailey, Strezhnev and Voeten (2017). Each roll "
     "call has a width δ, and with the predictor η, a yea has probability Φ(η − δ/2) and a nay "
@@ -79,6 +81,7 @@ class ItemResponse(Model):
 
     def specification(self, task: Task) -> Specification:
         sessions, options = task.sessions, task.options
+        wider = _WIDER_DIFFICULTY if options.abstentions == "middle" else 1
         spec = specify(
             np.vstack([each.sides for each in sessions]),
             separable=self.separable or lack_of_poles(sessions, "") is not None,
@@ -87,7 +90,7 @@ class ItemResponse(Model):
                 name: np.concatenate([each.covariates[name] for each in sessions])
                 for name in options.covariates
             },
-            priors=options.priors,
+            priors=replace(options.priors, difficulty=wider * options.priors.difficulty),
             likelihood=self.under(options).likelihood,
         )
         return replace(spec, absences=options.absences == "informative")

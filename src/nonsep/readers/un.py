@@ -47,7 +47,7 @@ def read_un(table: Table, repeats: Table | None, options: Options) -> Panel:
     )
     sessions = []
     for number in asked:
-        record = un.record_of(held[number], dataset.names["country"], series)
+        record = un.record_of(held[number], dataset, series)
         own = replace(notes, lines=[*notes.lines])
         for note in record.notes:
             own.warn(f"in session {number}, {note}")

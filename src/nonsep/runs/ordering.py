@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 
 from nonsep.arrays import Floats
-from nonsep.data.sessions import Label
+from nonsep.data.ballots import MIDDLE
+from nonsep.data.sessions import Label, Session
 from nonsep.errors import NonsepError
 from nonsep.inference.orientation import main_axis
 from nonsep.inference.scale import symmetric_root
@@ -52,11 +53,17 @@ def _along_main_axis(run: Run, labels: list[Label], model: str) -> dict[Label, P
     }
 
 
+def _yea_or_not(session: Session) -> Session:
+    """Unfolding has two outcomes, so any abstentions that are fitted join the nays."""
+    votes = np.where(session.outcomes == MIDDLE, -1, session.votes)
+    return replace(session, votes=votes, middle=False)
+
+
 def _unfolded(
     run: Run, label: Label, source: str, pool: Workers, cap: int | None, tell: Tell
 ) -> Places:
-    """From the yeas and nays, with the first dimension's poles, and pointing as it does."""
-    whole = prepared_session(replace(run.panel[label], middle=False), run.settings, run.unit)
+    """By itself, with the first dimension's poles, and pointing as it does."""
+    whole = prepared_session(_yea_or_not(run.panel[label]), run.settings, run.unit)
     sampled = run.sampled.filter(session=label, model=source).height > 0
     options = replace(
         settings_for(BENT, run.settings), dims=1, engine="native" if sampled else "map"
@@ -81,7 +88,7 @@ def _rows(
 ) -> pl.DataFrame:
     """A joint model's places are `known`, since unfolding would take them off its one scale."""
     session = run.panel[label]
-    [found] = pool.map(gains, [session.votes])
+    [found] = pool.map(gains, [_yea_or_not(session).votes])
     unfolds = source == BENT or (not known and found.shape == "bent")
     if unfolds and run.fit.filter(session=label, model=BENT, converged=True).is_empty():
         summary, places, converged = _unfolded(run, label, source, pool, cap, tell)

@@ -16,7 +16,8 @@ _POSITIONS = ["FOR", "AGAINST", "ABSTENTION", "DID_NOT_VOTE"]
 CODES = dict(
     enumerate([Ballot.NOT_A_MEMBER, Ballot.YEA, Ballot.NAY, Ballot.ABSTAINED, Ballot.ABSENT])
 )
-_COUNTS = [f"count_{position.lower()}" for position in _POSITIONS]
+# Of the ballots cast.
+_COUNTS = [f"count_{position.lower()}" for position in _POSITIONS[:-1]]
 _TEXTS = {
     "description": "display_title",
     "question": "description",
@@ -160,7 +161,7 @@ def read(source: Source, term: int) -> Record:
     if empty := int((listed & ~held).sum()):
         notes.append(f"the votes file lacks {empty:,} of the roll calls that are described.")
     roll_calls, codes = whole.roll_calls.filter(held), whole.codes[held]
-    totals = np.column_stack([(codes == n).sum(axis=1) for n in range(1, len(CODES))])
+    totals = np.column_stack([(codes == n + 1).sum(axis=1) for n in range(len(_COUNTS))])
     differ = (totals != roll_calls[_COUNTS].to_numpy()).any(axis=1)
     if differ.any():
         which = some(roll_calls["roll_call_id"].filter(differ), 5)

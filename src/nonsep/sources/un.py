@@ -9,10 +9,12 @@ import numpy as np
 import polars as pl
 
 from nonsep.data.ballots import Ballot
+from nonsep.data.ranges import parse_range
 from nonsep.errors import NonsepError
 from nonsep.messages import some
 from nonsep.sources.cache import Record
 from nonsep.sources.download import AbsentError, Source, optional
+from nonsep.sources.registry import Dataset
 
 _MEANT = {1: Ballot.YEA, 2: Ballot.ABSTAINED, 3: Ballot.NAY, 8: Ballot.ABSENT}
 _NOT_A_MEMBER = 9
@@ -77,8 +79,8 @@ def _roll_calls(rows: pl.DataFrame, series: Mapping[int, int]) -> pl.DataFrame:
     )
 
 
-def record_of(rows: pl.DataFrame, names: Mapping[str, str], series: Mapping[int, int]) -> Record:
-    """From one of the tables of `by_session`, and the countries' `names` by their codes."""
+def record_of(rows: pl.DataFrame, dataset: Dataset, series: Mapping[int, int]) -> Record:
+    """From one of the tables of `by_session`."""
     notes = []
     if blank := rows["member_id"].null_count():
         notes.append(f"{blank:,} votes with no country code are left out.")
@@ -87,13 +89,16 @@ def record_of(rows: pl.DataFrame, names: Mapping[str, str], series: Mapping[int,
     if voters := votes.filter(in_conflict)["member_id"].unique().sort().to_list():
         notes.append(f"votes recorded in two ways are left out (ccode {some(voters, 5)}).")
     code = pl.col("member_id").cast(pl.String)
+    groups = {n: name for name, codes in dataset.names["party"].items() for n in parse_range(codes)}
     own = [pl.col(name) for name in ("countryname",) if name in rows]
     members = rows.drop_nulls("member_id").unique("member_id", keep="first").sort("member_id")
     members = members.select(
         "member_id",
         person_id=code,
-        name=pl.coalesce(code.replace_strict(names, default=None), *own, "Country " + code),
-        party=pl.lit(None, pl.String),
+        name=pl.coalesce(
+            code.replace_strict(dataset.names["country"], default=None), *own, "Country " + code
+        ),
+        party=pl.col("member_id").replace_strict(groups, default=None),
     )
     votes = votes.filter(~in_conflict).sort(_BALLOT)
     return Record(votes, members, _roll_calls(rows, series), tuple(notes))
@@ -147,7 +152,7 @@ def read(source: Source, session: int) -> Record:
         scores = source.once(_scores, session)
     with optional("repeated resolutions", notes):
         series = source.once(_series, session)
-    record = record_of(rows, source.dataset.names["country"], series)
+    record = record_of(rows, source.dataset, series)
     own = scores.filter(session=session).drop("session")
     members = record.members.join(own, "member_id", "left", maintain_order="left")
     return Record(record.votes, members, record.roll_calls, (*record.notes, *notes))
