@@ -53,6 +53,7 @@ def dynamic():
         print(f"{usage}, {run.fit['iterations'][0]} iterations; {beside_published(run)}")
 
 
+@threadpool_limits.wrap(1)
 def cost():
     """The same members and roll calls, with and without abstentions."""
     for members, roll_calls, dims in ((190, 70, 1), (100, 500, 2), (700, 1000, 2)):

@@ -18,7 +18,7 @@ from numba.extending import register_jitable
 from nonsep.arrays import Floats, Integers, Singles, Votes
 from nonsep.likelihoods.interface import Likelihood
 from nonsep.numerics.chunks import chunks
-from nonsep.numerics.compiled import default_method, kernel
+from nonsep.numerics.compiled import default_method, kernel, unfinished
 from nonsep.numerics.lanes import WIDTH, aligned_zeros, doubles, load, pad, store, total
 
 SEAT, ROLL_CALL, CELL = range(3)
@@ -67,7 +67,7 @@ def seat_logs(likelihood: Likelihood, slices: Slices, positions: Singles, items:
     return logs
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@register_jitable(**unfinished())  # type: ignore[untyped-decorator]
 def log_likelihood(
     likelihood: Likelihood, slices: Slices, positions: Singles, items: Singles
 ) -> float:

@@ -7,7 +7,7 @@ from functools import cache, wraps
 from pathlib import Path
 from typing import Any, cast
 
-# No fast math. LLVM optimises a helper again in each caller, and the process that compiled it runs
+# No fast math. LLVM optimises a kernel again in each caller, and the process that compiled it runs
 # another copy than those that load it. If sums could be reordered, their draws would differ.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Every kernel, and every helper and constant that is compiled into one, is in these packages.
@@ -55,7 +55,36 @@ def _disk_cache() -> Any:
     return Cache
 
 
-def _compiled(function: Callable[..., object], **options: bool) -> Any:
+@cache
+def unfinished() -> dict[str, Any]:
+    """The options of a function that only kernels call, which is optimised as a part of them.
+
+    Numba would optimise it and make its machine code, and do so again in each helper on the way.
+    """
+    from llvmlite import binding
+    from numba.core import codegen, compiler
+
+    class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+        def _optimize_final_module(self) -> None:
+            pass
+
+        def _finalize_final_module(self) -> None:
+            """Numba needs no more than the place that holds each function's environment."""
+            whole: Any = self._final_module
+            places = [str(each) for each in whole.global_variables if "NumbaEnv" in each.name]
+            self._final_module: Any = binding.parse_assembly("\n".join(places))
+            super()._finalize_final_module()
+            self._final_module = whole
+
+    class Compiler(compiler.Compiler):  # type: ignore[misc]
+        def define_pipelines(self) -> Any:
+            self.state.library = Library(self.state.targetctx.codegen(), "helper")
+            return super().define_pipelines()
+
+    return {"pipeline_class": Compiler, "no_cpython_wrapper": True}
+
+
+def _compiled(function: Callable[..., object], **options: Any) -> Any:
     import numba  # Here, so that `source_digest` does not wait for it.
 
     return numba.njit(**options, **_OPTIONS)(function)
@@ -71,12 +100,12 @@ def kernel[Function: Callable[..., object]](function: Function) -> Function:
 
 def inlined[Function: Callable[..., object]](function: Function) -> Function:
     """A helper of an innermost loop, which LLVM would think too long to copy into it."""
-    return cast(Function, _compiled(function, no_cpython_wrapper=True, forceinline=True))
+    return cast(Function, _compiled(function, forceinline=True, **unfinished()))
 
 
 def helper[Function: Callable[..., object]](function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as a part of them."""
-    return cast(Function, _compiled(function, no_cpython_wrapper=True))
+    return cast(Function, _compiled(function, **unfinished()))
 
 
 def method[Function: Callable[..., object]](function: Function) -> Function:
@@ -91,7 +120,7 @@ def method[Function: Callable[..., object]](function: Function) -> Function:
 
     if (name := function.__name__) not in _methods:
         _methods.add(name)
-        options = {"strict": False, "jit_options": _OPTIONS | {"forceinline": True}}
+        options = {"strict": False, "jit_options": _OPTIONS | unfinished() | {"forceinline": True}}
         # On all tuples, so that any record's field of the same name still comes first.
         extending.overload_method(types.BaseTuple, name, **options)(wraps(function)(choose))
     return function
