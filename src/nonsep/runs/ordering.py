@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from nonsep.arrays import Floats
-from nonsep.data.ballots import MIDDLE
-from nonsep.data.sessions import Label, Session
+from nonsep.data.ballots import tallies
+from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
 from nonsep.inference.orientation import main_axis
 from nonsep.inference.scale import symmetric_root
@@ -26,6 +26,9 @@ from nonsep.runs.run import Run
 from nonsep.runs.spectrum import MAIN_AXIS, sources
 from nonsep.runs.workers import Workers, workers
 
+# Unfolding sees only yeas and nays. With this many fitted abstentions for each nay, as at the UN,
+# those say too little to judge the shape by, or to overrule the fit.
+_FEW_ABSTENTIONS = 0.5
 # A summary, the (chain, draw, member) draws, and whether they converged.
 Places = tuple[Summary, Floats, bool]
 
@@ -53,17 +56,11 @@ def _along_main_axis(run: Run, labels: list[Label], model: str) -> dict[Label, P
     }
 
 
-def _yea_or_not(session: Session) -> Session:
-    """Unfolding has two outcomes, so any abstentions that are fitted join the nays."""
-    votes = np.where(session.outcomes == MIDDLE, -1, session.votes)
-    return replace(session, votes=votes, middle=False)
-
-
 def _unfolded(
     run: Run, label: Label, source: str, pool: Workers, cap: int | None, tell: Tell
 ) -> Places:
     """By itself, with the first dimension's poles, and pointing as it does."""
-    whole = prepared_session(_yea_or_not(run.panel[label]), run.settings, run.unit)
+    whole = prepared_session(replace(run.panel[label], middle=False), run.settings, run.unit)
     sampled = run.sampled.filter(session=label, model=source).height > 0
     options = replace(
         settings_for(BENT, run.settings), dims=1, engine="native" if sampled else "map"
@@ -88,8 +85,9 @@ def _rows(
 ) -> pl.DataFrame:
     """A joint model's places are `known`, since unfolding would take them off its one scale."""
     session = run.panel[label]
-    [found] = pool.map(gains, [_yea_or_not(session).votes])
-    unfolds = source == BENT or (not known and found.shape == "bent")
+    _, nays, abstentions = tallies(session.outcomes).sum(axis=1)
+    found = pool.map(gains, [session.votes])[0] if abstentions < _FEW_ABSTENTIONS * nays else None
+    unfolds = source == BENT or (not known and found is not None and found.shape == "bent")
     if unfolds and run.fit.filter(session=label, model=BENT, converged=True).is_empty():
         summary, places, converged = _unfolded(run, label, source, pool, cap, tell)
     else:
@@ -103,8 +101,8 @@ def _rows(
         "party",
         *(pl.Series(name, values).fill_nan(None) for name, values in vars(summary).items()),
         basis=pl.lit(BENT if unfolds else MAIN_AXIS),
-        shape=pl.lit(found.shape),
-        bend=found.bend,
+        shape=pl.lit(found and found.shape, pl.String),
+        bend=pl.lit(found and found.bend, pl.Float64),
         converged=converged,
         model=pl.lit(source),
         draws=draws.arr.to_list(),

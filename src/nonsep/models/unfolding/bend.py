@@ -24,7 +24,8 @@ _SLIP = 0.01
 # A gain counts if it is this many standard errors.
 _CLEAR = 3
 # A bent line has more than this bend, and leaves a plane less than this to gain on each vote.
-_LEAST_BEND, _MOST_LEFT = 0.2, 0.025
+# Past the last, the bend is enough by itself.
+_LEAST_BEND, _MOST_LEFT, _SURE_BEND = 0.2, 0.025, 0.5
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Gains:
 
     @property
     def shape(self) -> Literal["line", "bent", "plane"]:
-        if self.bend > _LEAST_BEND and self.plane - self.unfolding < _MOST_LEFT:
+        if self.bend > (_LEAST_BEND if self.plane - self.unfolding < _MOST_LEFT else _SURE_BEND):
             return "bent"
         return "plane" if self.plane else "line"
 

@@ -23,6 +23,7 @@ _COST = 3.0
 _ROUNDS, _STEPS = 3, 6
 _COARSE, _FINE, _EDGE = 48, 240, 3.2
 _LEAST_MOVE = 0.002
+_DIRECTIONS = ((1, 1), (0, 1), (1, -1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,7 @@ def _climbed(ballots: Singles, found: Estimate, steps: int, held: int = 0) -> Es
     for _ in range(steps):
         found = _weighed(ballots, found.grid, items := _refitted(found.grid, items, counts))
         counts = found.weights.T @ ballots
-    return found
+    return replace(found, items=items)
 
 
 def _ballots(votes: Votes) -> Singles:
@@ -113,26 +114,46 @@ def _pruned(ballots: Singles, found: Estimate) -> Estimate:
     return replace(found, items=np.where(earned, items, single))
 
 
-def line(votes: Votes) -> Estimate:
-    """The monotone model."""
-    start = leading_vectors(votes, 1)[0]
+def _in_order(start: Floats, roll_calls: int) -> Estimate:
+    """With the members evenly spread in the order of `start`, and blank roll calls."""
     grid = np.linspace(-_EDGE, _EDGE, _COARSE, dtype=np.float32)
     places = (start.argsort().argsort() / (len(start) - 1) - 0.5) * 12**0.5
     weights = np.exp(-(((places[:, None] - grid) / 0.15) ** 2) / 2).astype(np.float32)
-    blank = _unfolded(np.zeros((2, 2, votes.shape[1]), np.float32))
-    first = Estimate(grid, weights / weights.sum(axis=1, keepdims=True), blank)
+    blank = _unfolded(np.zeros((2, 2, roll_calls), np.float32))
+    return Estimate(grid, weights / weights.sum(axis=1, keepdims=True), blank)
+
+
+def line(votes: Votes) -> Estimate:
+    """The monotone model."""
+    first = _in_order(leading_vectors(votes, 1)[0], votes.shape[1])
     return _climbed(_ballots(votes), first, _STEPS, held=3)
 
 
-def unfolded(votes: Votes, found: Estimate) -> Estimate:
-    """Offer every roll call a second flank at its far end, several times over."""
-    ballots = _ballots(votes)
-    for _ in range(_ROUNDS):
-        slopes = np.where(found.items[0, 0] > 0, -_SLOPE, _SLOPE)
-        low, high = np.quantile(found.positions, [0.03, 0.97])
-        offers = np.stack([found.items[0], [slopes, 1 - slopes * np.where(slopes > 0, low, high)]])
-        items = np.where(found.folded, found.items, offers).astype(np.float32)
-        found = _pruned(ballots, _climbed(ballots, replace(found, items=items), _STEPS, held=2))
+def _offered(ballots: Singles, found: Estimate) -> Estimate:
+    """Offer every roll call a second flank at its far end."""
+    slopes = np.where(found.items[0, 0] > 0, -_SLOPE, _SLOPE)
+    low, high = np.quantile(found.positions, [0.03, 0.97])
+    offers = np.stack([found.items[0], [slopes, 1 - slopes * np.where(slopes > 0, low, high)]])
+    items = np.where(found.folded, found.items, offers).astype(np.float32)
+    return _pruned(ballots, _climbed(ballots, replace(found, items=items), _STEPS, held=2))
+
+
+def unfolded(votes: Votes, straight: Estimate) -> Estimate:
+    """The best of several starts.
+
+    Where both ends oppose the middle on most roll calls, the `straight` line runs from the middle
+    to the ends. So other directions in the plane of the votes compete with it.
+    """
+    ballots, plane = _ballots(votes), leading_vectors(votes, 2)
+    plane /= plane.std(axis=1, keepdims=True) + 1e-12
+    turned = (_in_order(np.array(each) @ plane, votes.shape[1]) for each in _DIRECTIONS)
+    starts = [straight, *(_climbed(ballots, each, 0, held=5) for each in turned)]
+    found = max(
+        (_offered(ballots, each) for each in starts),
+        key=lambda each: float(np.vdot(each.weights.T @ ballots, _logs(each.grid, each.items))),
+    )
+    for _ in range(_ROUNDS - 1):
+        found = _offered(ballots, found)
     return _weighed(ballots, found.grid, found.items)
 
 
