@@ -26,8 +26,9 @@ CHANGES = {
     "--congress 79-117": "--congress 89-93",
     "fit house --congress 110": "fit house --congress 117",
     "fit ep --term 1-3": "fit ep --term 1 --model separable",
-    "fit --congress 116": "fit --congress 116 --engine map",
     "--congress 114 --model unfolding": "--congress 114 --model unfolding --engine map",
+    "--term 10 --abstentions middle": "--term 10 --abstentions middle --engine map",
+    "--absences informative": "--absences informative --since 2020-10-01 --no-spectrum --dims 1",
     "montecarlo": "montecarlo --replicates 2",
     "wnominate,ideal,published": "ideal,published",
 }
@@ -82,6 +83,7 @@ def few_sessions(mirror, tmp_path, monkeypatch):
 def run_line(line, request):
     for long, short in CHANGES.items():
         line = line.replace(long, short)
+    line += " --engine map" * (line == "fit --congress 116")
     if "--cluster" in line:
         line = re.sub(r"tcp://\S+", request.getfixturevalue("cluster").address, line)
     if "ideal" in line:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from nonsep.inference.specification import Priors
+from nonsep.models.responses.sampler import ResponseSampler
 from nonsep.models.unfolding.sampler import UnfoldingSampler
 from nonsep.studies.calibration import (
     NARROW,
@@ -13,6 +14,7 @@ from nonsep.studies.calibration import (
     small_dynamics,
     small_specification,
     small_unfolding,
+    with_responses,
 )
 
 pytestmark = pytest.mark.slow
@@ -65,6 +67,16 @@ def test_the_dynamic_model(dims, options):
 def test_the_unfolding_model():
     model = small_unfolding(16)
     found = [ranks(model, 20, GAPS, n, engine=UnfoldingSampler) for n in range(REPLICATES)]
+    name, p = least_p_value(found)
+    assert p > SIGNIFICANCE, name
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_abstentions_absences_and_repeats(dynamic):
+    alone = small_specification(12, 2, separable=False, residual=True)
+    model = small_dynamics(1, separable=True) if dynamic else alone
+    model = with_responses(model, middle=True, absences=True)
+    found = [ranks(model, 30, [12], n, engine=ResponseSampler) for n in range(REPLICATES // 2)]
     name, p = least_p_value(found)
     assert p > SIGNIFICANCE, name
 

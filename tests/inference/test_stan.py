@@ -15,7 +15,7 @@ from nonsep.models import find
 from nonsep.models.interface import Inheritance, Task
 from nonsep.models.item_response import NONSEPARABLE, SEPARABLE
 from nonsep.models.posterior import sample_task
-from nonsep.runs.preparation import prepare
+from nonsep.runs.preparation import prepare, screened
 from nonsep.runs.settings import Settings
 from nonsep.runs.workers import workers
 from nonsep.studies.agreement import agreement
@@ -60,6 +60,15 @@ def test_the_engines_agree_on_the_odds_of_a_mirror_image(small):
     native, stan = assert_engines_agree(SEPARABLE, Task((unrelated,), settings, 4000))
     assert native.oriented.shares.mean() < 0.95
     assert stan.oriented.shares.mean() == pytest.approx(native.oriented.shares.mean(), abs=0.06)
+
+
+@pytest.mark.usefixtures("cmdstan")
+def test_the_engines_agree_on_abstentions():
+    settings = Settings.of({"abstentions": "middle", "dims": 1})
+    panel = screened(nonsep.simulate(members=25, roll_calls=40, abstentions=0.25).panel, settings)
+    both = assert_engines_agree(SEPARABLE, Task(tuple(prepare(panel, settings)), settings, 4000))
+    native, stan = (np.log(each.oriented.restated.draws.widths) for each in both)
+    np.testing.assert_allclose(native.mean(axis=(0, 1)), stan.mean(axis=(0, 1)), atol=0.07)
 
 
 def test_agreement_notices_another_posterior(small):
