@@ -22,7 +22,7 @@ def lint(session: nox.Session) -> None:
 @nox.session(python=PYTHON)
 def tests(session: nox.Session) -> None:
     """The plain tests. Those that lack a tool or the real data are skipped."""
-    session.install(".[test]")
+    session.install("-e", ".[test]")
     session.run("pytest", "-m", "not slow", *session.posargs)
 
 
@@ -31,6 +31,6 @@ def full(session: nox.Session) -> None:
     """Every test, with CmdStan, R and Chromium. One that lacks a tool or the real data fails."""
     tools = ("cmdstan", "cxx-compiler", "make", "r-base", "r-pscl", "rpy2")
     session.conda_install(*tools, channel="conda-forge")
-    session.install(".[test]")
+    session.install("-e", ".[test]")  # So that both sessions share the compiled kernels.
     environment = {"NONSEP_NO_SKIPS": "1", "CMDSTAN": str(Path(session.bin, "cmdstan").resolve())}
     session.run("pytest", *session.posargs, env=environment)

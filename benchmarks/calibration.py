@@ -132,7 +132,7 @@ if __name__ == "__main__":
         for size in ((12, 20), (30, 40)):
             run_unfolding(*size, arguments.replicates)
     elif arguments.responses:
-        for case in RESPONSE_CASES:
+        for case in RESPONSE_CASES if arguments.case is None else [RESPONSE_CASES[arguments.case]]:
             run_responses(case, arguments.replicates)
     elif arguments.umbrella:
         for row in (1, 3, 4):

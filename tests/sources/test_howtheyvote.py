@@ -84,6 +84,13 @@ def test_the_two_publishers_are_not_chained():
         nonsep.load("ep", [5, 9])
 
 
+def test_nor_do_they_share_a_run(mirror, tmp_path):
+    options = {"engine": "map", "dims": 1, "spectrum": False, "out": tmp_path}
+    nonsep.fit(nonsep.load("ep", 10), **options)
+    with pytest.raises(nonsep.NonsepError, match="another publisher"):
+        nonsep.fit(nonsep.load("ep", 1), **options)
+
+
 def test_term_10_has_the_publisher_s_totals(mirror):
     session = nonsep.load("ep", 10)[10]
     stated = pl.read_csv(mirror / "howtheyvote/votes.csv.gz", infer_schema_length=None)

@@ -31,7 +31,7 @@ def un(site, tmp_path, monkeypatch):
     rdata.write_rda(tmp_path / "x.rda", {"x": table})
     site.files = {
         "UNVotesPublished.RData": (tmp_path / "x.rda").read_bytes(),
-        "IdealpointestimatesAll_Apr2020": "ccode,session,IdealPoint,name\n2,30,2.5,ô\n".encode(
+        "IdealpointestimatesAll_Apr2020": "ccode,session,IdealPoint,name\n2,30,2.5,ô\n2,60,2,ô\n".encode(
             "cp1252"
         ),
         "Matches": "v1,rcid1,rcid2\n1,15,20\n2,11,15\n",
@@ -80,6 +80,26 @@ def test_a_newer_file_reads_as_the_published_one(un, tmp_path):
     assert [each.label for each in nonsep.read(file, session=78)] == [78]
     with pytest.raises(nonsep.NonsepError, match="has sessions 30,78, not 5"):
         nonsep.read(file, session=5)
+
+
+def test_a_spreadsheet_s_dates_blanks_and_words():
+    day_first = pl.col("date").str.to_date("%m/%d/%Y").dt.strftime("%d.%m.%Y")
+    early, late = nonsep.read(TABLE.with_columns(day_first, pl.col("vote").replace(8, None)))
+    assert early.roll_calls["date", "year"].row(0) == (None, 1975)
+    assert str(late.roll_calls["date"][0]) == "2005-12-23"
+    words = {1: "yes", 2: "abstain", 3: "no", 8: "absent", 9: "not a member"}
+    spelt = TABLE.with_columns(pl.col("vote").replace_strict(words)).drop("date")
+    assert (
+        nonsep.read(spelt, id="ccode", roll_call="rcid")[60].ballots.tolist()
+        == late.ballots.tolist()
+    )
+    with pytest.raises(nonsep.NonsepError, match="takes no --members, --name"):
+        nonsep.read(TABLE, party="hr")
+
+
+def test_dimensions_counts_abstentions(mirror):
+    table = nonsep.dimensions(nonsep.load("un", 55), 2)
+    assert 0.7 < table["classification"].min() < 1
 
 
 def test_other_codes_are_refused_unless_they_are_stated():

@@ -180,7 +180,7 @@ _ROUNDS = 30
 def _on_principal_axes(mode: Mode) -> Floats:
     """(N, D): the positions, with each axis as long as the votes on it are telling."""
     values, axes = np.linalg.eigh(mode.slopes @ mode.slopes.T / mode.items.shape[1])
-    return np.asarray((mode.positions.T @ axes * np.sqrt(values))[:, ::-1])
+    return np.asarray((mode.positions.T @ axes * np.sqrt(np.abs(values)))[:, ::-1])
 
 
 def common_space(careers: Careers, dims: int, likelihood: Likelihood = PROBIT) -> Floats:

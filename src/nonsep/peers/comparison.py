@@ -159,6 +159,9 @@ def compare(
     lacking = {tool: [s for s in sessions if not scalings.held(run, s, tool)] for tool in asked}
     unavailable = {t: why for t in asked if lacking[t] and (why := _unavailable(run, t))}
     due = [(s, t) for t in PACKAGES if t in asked and t not in unavailable for s in lacking[t]]
+    for session, tool in [each for each in due if against is None and scalings.too_sparse(*each)]:
+        due.remove((session, tool))
+        log.warning("%s %s has too few yeas and nays for %s.", run.unit, session.label, tool)
 
     reasons = [f"{tool}: {why}" for tool, why in unavailable.items()]
     failures = [] if against is None else [*reasons]

@@ -48,6 +48,12 @@ def _ideal(session: Session, ours: Floats, seed: int) -> Scaling:
     return _scaling(mean_shape(found["positions"]), votes, logs, found["seconds"])
 
 
+def too_sparse(session: Session, tool: str) -> bool:
+    """Whether a tool would screen out all that abstentions kept in a session."""
+    sparse = tool == "wnominate" and session.middle
+    return sparse and not screen(replace(session, middle=False)).votes.size
+
+
 def _wnominate(session: Session, ours: Floats) -> Scaling:
     # Given votes that its own screening would drop, wnominate can put results in the wrong rows.
     passing = screen(replace(session, middle=False))

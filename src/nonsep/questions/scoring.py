@@ -119,6 +119,7 @@ def score(
     """
     given = as_panel(votes).sessions
     model = model and choose("model", model, REGISTRY)[0]
+    given = tuple(each for each in given if str(each.label) == str(session)) or given
     if len(given) > 1 and session is not None:
         raise NonsepError("These votes have several sessions, each with its label. Give no other.")
     stated = session is None and (len(given) > 1 or "label" not in given[0].made_up)

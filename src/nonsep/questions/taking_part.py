@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import polars as pl
 
 from nonsep.messages import some
-from nonsep.runs.run import Run
+from nonsep.runs.run import KEYS, Run
 
 # Abstentions are many if they are this share of all the ballots cast.
 _MANY = 0.025
+_ROLL_CALL = ["session", "roll_call_id"]
 
 
 def unused_abstentions(run: Run) -> list[str]:
@@ -27,25 +28,34 @@ def unused_abstentions(run: Run) -> list[str]:
 
 
 def absence_findings(run: Run) -> Iterator[str]:
-    """For each session, under the first model."""
-    scales = run.weights.filter(parameter="absence_scale")
+    """Under the first model that converged: for each session, or once for a joint model."""
+    scales = run.weights.filter(parameter="absence_scale").join(
+        run.fit.filter("converged"), KEYS, "semi"
+    )
     if scales.is_empty():
         return
-    slopes = run.roll_calls.filter(pl.col("parameter").str.starts_with("absence_slope"))
-    for row in scales.unique("session", keep="first", maintain_order=True).to_dicts():
-        own = slopes.filter(session=row["session"], model=row["model"])
+    model = run.model(scales["model"][0])
+    scales = scales.filter(model=model.name)
+    slopes = run.roll_calls.filter(
+        pl.col("parameter").str.starts_with("absence_slope"), model=model.name
+    )
+    for rows in [scales] if model.joint else scales.partition_by("session"):
+        own, row = slopes.join(rows, "session", "semi"), rows.row(0, named=True)
         clear = own.filter(pl.col("lower") * pl.col("upper") > 0)
-        ids = clear.sort(-(pl.col("mean") / pl.col("sd")).abs())["roll_call_id"].unique(
-            maintain_order=True
+        clear = clear.sort(-(pl.col("mean") / pl.col("sd")).abs()).unique(
+            _ROLL_CALL, keep="first", maintain_order=True
+        )
+        named = (
+            f"{j} of {run.unit} {t}" if model.joint else j for t, j in clear[_ROLL_CALL].rows()
         )
         which = (
-            f"That is clear on {len(ids):,} of {own['roll_call_id'].n_unique():,} roll calls, most "
-            f"of all on {some(ids, 5)}"
-            if len(ids)
+            f"That is clear on {len(clear):,} of {own.n_unique(_ROLL_CALL):,} roll calls, most "
+            f"of all on {some(named, 5)}"
+            if len(clear)
             else "It is clear on no single roll call"
         )
+        where = "Over all sessions" if model.joint else f"In {run.unit} {row['session']}"
         yield (
-            f"In {run.unit} {row['session']}, absence depends on position {row['mean']:.2f} times "
-            f"as strongly as a typical vote does (95% interval {row['lower']:.2f} to "
-            f"{row['upper']:.2f}). {which}."
+            f"{where}, absence depends on position {row['mean']:.2f} times as strongly as a "
+            f"typical vote does (95% interval {row['lower']:.2f} to {row['upper']:.2f}). {which}."
         )

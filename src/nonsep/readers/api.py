@@ -114,8 +114,12 @@ def read(
     rosters = _for_each(members, len(found), "--members")
     agendas = _for_each(roll_calls, len(found), "--roll-calls")
     if isinstance(table := found[0].votes, Table) and is_un(table, options):
-        if len(found) > 1 or members is not None:
-            raise table.notes.error("give the UN's votes as one file, and without --members.")
+        if len(found) > 1 or members is not None or options.name or options.party or chamber:
+            raise table.notes.error(
+                "the UN's votes come as one file, which takes no --members, --name, --party or "
+                "--chamber. To read it as any other table, give --id ccode --roll-call rcid --yea 1 "
+                "--nay 3 --abstain 2 --absent 8 --missing 9."
+            )
         repeats = None if agendas[0] is None else details_of(found[0], agendas[0], options)
         return read_un(table, repeats, options)
     labels = default_labels(stems)

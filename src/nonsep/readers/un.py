@@ -21,9 +21,16 @@ def _named(table: Table, columns: list[str]) -> pl.DataFrame:
 
 
 def is_un(table: Table, options: Options) -> bool:
-    """Anyone who states the codes or the columns has the table read as any other."""
+    """With stated codes or columns, or with votes in words, it is read as any other table."""
+    headings = set(map(fold, table.names))
     stated = options.codes or options.id or options.roll_call or options.votes or options.exclude
-    return not stated and un.NEEDED.keys() <= set(map(fold, table.names))
+    if (
+        stated
+        or fold(options.session or "") in headings - {"session"}
+        or un.NEEDED.keys() - headings
+    ):
+        return False
+    return _named(table, ["vote"])["vote"].str.contains(r"^\d").any()
 
 
 def read_un(table: Table, repeats: Table | None, options: Options) -> Panel:
@@ -36,7 +43,10 @@ def read_un(table: Table, repeats: Table | None, options: Options) -> Panel:
     try:
         held = un.by_session(_named(table, un.COLUMNS))
     except NonsepError as error:
-        raise notes.error(f"it is laid out as the UN's votes are, but {error}.") from None
+        raise notes.error(
+            f"it is laid out as the UN's votes are, but {error}. Mend that, or give its codes with "
+            "--yea and --nay."
+        ) from None
     chosen = options.session or "session"
     asked = list(held) if fold(chosen) == "session" else parse_range(chosen)
     if lacking := set(asked) - set(held):

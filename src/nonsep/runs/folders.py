@@ -18,6 +18,7 @@ from nonsep.files import UNFINISHED, writing_in
 from nonsep.messages import listing
 from nonsep.runs.run import TABLES, file_name, open_run
 from nonsep.runs.settings import Settings
+from nonsep.sources import registry
 
 _CONTENTS = ("run.json", "draws", "votes", "earlier", *(f"{table}.parquet" for table in TABLES))
 _LOCK = ".nonsep-lock"
@@ -81,7 +82,12 @@ def _conflict(path: Path, panel: Panel, settings: Settings) -> str | None:
     if published != any(each["fingerprint"] for each in run.manifest["sessions"]):
         return f"holds a run of {'your own files' if published else 'a published data set'}"
     if published:
-        return None
+        labels = {each["label"] for each in run.manifest["sessions"]} | {s.label for s in panel}
+        series = registry.find(name).series if name in registry.entries() else []
+        mixed = sum(not labels.isdisjoint(each.sessions) for each in series) > 1
+        return (
+            "holds sessions of another publisher, which nothing links to these" if mixed else None
+        )
     # Unrelated files often have the same name.
     if _names(run.panel).isdisjoint(_names(panel)):
         return f"holds a run of another {name}, with none of these members"

@@ -36,6 +36,8 @@ def screened(panel: Panel, settings: Settings) -> Panel:
             reasons.append(
                 f"{name} has too few votes to scale: of {whole.votes.shape[0]:,} members and "
                 f"{whole.votes.shape[1]:,} roll calls, screening leaves {members} and {roll_calls}."
+                + " This fit leaves its abstentions out."
+                * (whole.middle and not session.middle)
             )
             continue
         dropped = whole.members.join(session.members, on="member_id", how="anti")["name"]

@@ -13,7 +13,7 @@ from nonsep.data.ranges import parse_range
 from nonsep.errors import NonsepError
 from nonsep.messages import some
 from nonsep.sources.cache import Record
-from nonsep.sources.download import AbsentError, Source, optional
+from nonsep.sources.download import AbsentError, Source, SourceError, optional
 from nonsep.sources.registry import Dataset
 
 _MEANT = {1: Ballot.YEA, 2: Ballot.ABSTAINED, 3: Ballot.NAY, 8: Ballot.ABSENT}
@@ -40,11 +40,11 @@ def _number(column: str) -> pl.Expr:
 
 
 def by_session(table: pl.DataFrame) -> dict[int, pl.DataFrame]:
-    """From a table with some of the `COLUMNS`, as text or as numbers. Non-members are left out."""
+    """From a table with some of the `COLUMNS`, as text or as numbers. Blank votes are left out."""
     if missing := [name for name in NEEDED if name not in table.columns]:
         raise NonsepError(f"has no column {missing[0]!r}")
     typed = table.with_columns(_number(theirs).alias(ours) for theirs, ours in NEEDED.items())
-    typed = typed.filter(pl.col("code").ne_missing(_NOT_A_MEMBER))
+    typed = typed.filter(pl.col("vote").is_not_null(), pl.col("code").ne_missing(_NOT_A_MEMBER))
     if len(odd := typed.filter(~pl.col("code").is_in(list(_MEANT)).fill_null(False))["vote"]):
         raise NonsepError(f"has votes other than 1, 2, 3, 8 and 9: {some(map(str, odd.unique()))}")
     if typed["roll_call_id"].has_nulls() or typed["session"].has_nulls():
@@ -64,15 +64,29 @@ def series_of(pairs: pl.DataFrame) -> dict[int, int]:
     return {each: min(own) for own in series.subsets() for each in own}
 
 
+def _dates(texts: pl.Series) -> pl.Series:
+    """All are null unless they can be read in just one way.
+
+    Until 2003 the publisher gives a day from 1 to 7, which is not the day of the month.
+    """
+    days = texts.str.extract(r"^([\d./-]+)").str.replace_all(r"[./]", "-")
+    readings = [
+        days.str.to_date(form, strict=False) for form in ("%Y-%m-%d", "%m-%d-%Y", "%d-%m-%Y")
+    ]
+    fitting = [each for each in readings if each.null_count() == days.null_count()]
+    certain = len(fitting) == 1 and (fitting[0].dt.day() > 7).any()
+    return fitting[0] if certain else pl.repeat(None, len(texts), dtype=pl.Date, eager=True)
+
+
 def _roll_calls(rows: pl.DataFrame, series: Mapping[int, int]) -> pl.DataFrame:
     first = rows.unique("roll_call_id", keep="first").sort("roll_call_id")
-    day = pl.col("date").str.extract(r"^([\d/-]+)") if "date" in rows else pl.lit(None, pl.String)
-    dates = pl.coalesce(day.str.to_date(form, strict=False) for form in ("%Y-%m-%d", "%m/%d/%Y"))
+    texts = first.select(
+        pl.coalesce("^date$", pl.repeat(None, pl.len(), dtype=pl.String))
+    ).to_series()
     return first.select(
         "roll_call_id",
-        # Until 2004 the file has a day from 1 to 7, which is not the day of the month.
-        pl.when(dates.dt.day().max() > 7).then(dates).alias("date"),
-        dates.dt.year().cast(pl.Int64).alias("year"),
+        _dates(texts).alias("date"),
+        texts.str.extract(r"(\d{4})").cast(pl.Int64).alias("year"),
         *(pl.col(old).alias(new) for old, new in _TEXTS.items() if old in rows),
         *((_number(old) == 1).alias(new) for old, new in _FLAGS.items() if old in rows),
         same_as=pl.col("roll_call_id").replace_strict(series, default=None, return_dtype=pl.Int64),
@@ -139,7 +153,12 @@ def _scores(source: Source, session: int) -> pl.DataFrame:
 
 
 def _series(source: Source, session: int) -> dict[int, int]:
-    return series_of(pl.read_csv(source.get("repeats", session), infer_schema=False))
+    try:
+        with source.parsing("repeats", session):
+            return series_of(pl.read_csv(source.get("repeats", session), infer_schema=False))
+    except AbsentError as error:
+        # The votes exist, so this is a fault of the source, not a session that it lacks.
+        raise SourceError(str(error)) from error
 
 
 def read(source: Source, session: int) -> Record:
@@ -147,11 +166,9 @@ def read(source: Source, session: int) -> Record:
     if (rows := source.once(_sessions, session).get(session)) is None:
         raise AbsentError(f"{source.address('votes', session)} has no session {session}.")
     notes: list[str] = []
-    scores, series = pl.DataFrame(schema=_SCORES), {}
+    scores, series = pl.DataFrame(schema=_SCORES), source.once(_series, session)
     with optional("published scores", notes):
         scores = source.once(_scores, session)
-    with optional("repeated resolutions", notes):
-        series = source.once(_series, session)
     record = record_of(rows, source.dataset, series)
     own = scores.filter(session=session).drop("session")
     members = record.members.join(own, "member_id", "left", maintain_order="left")

@@ -39,7 +39,7 @@ def model_data(votes: Votes, specification: Specification) -> Values:
         "M": len(abstentions),
         "abstainer": abstentions[:, 0],
         "abstained_on": abstentions[:, 1],
-        "width_prior": WIDTH_PRIOR,
+        "width_prior": list(WIDTH_PRIOR),
         "pole": design[:, POLE].T,
         "residual": design[:, RESIDUAL].T,
         "covariates": design[0, 1:RESIDUAL].T,
