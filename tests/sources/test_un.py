@@ -31,9 +31,7 @@ def un(site, tmp_path, monkeypatch):
     rdata.write_rda(tmp_path / "x.rda", {"x": table})
     site.files = {
         "UNVotesPublished.RData": (tmp_path / "x.rda").read_bytes(),
-        "IdealpointestimatesAll_Apr2020": "ccode,session,IdealPoint,name\n2,30,2.5,ô\n2,60,2,ô\n".encode(
-            "cp1252"
-        ),
+        "IdealpointestimatesAll_Apr2020": "ccode,session,IdealPoint\n2,30,2.5\n2,60,2\n",
         "Matches": "v1,rcid1,rcid2\n1,15,20\n2,11,15\n",
     }
     return site

@@ -31,7 +31,7 @@ def fetch(
     term: Term = None,
     session: Annotated[str | None, option("RANGE", "The same, for the UN.")] = None,
 ) -> None:
-    """Download roll calls, by default all, or for ep terms 1-5. Looks for new votes in an open session."""
+    """Download roll calls, by default all (for ep, terms 1-5), and any new votes."""
     from nonsep.data.ranges import format_range
     from nonsep.sources import cache
     from nonsep.sources import datasets as library

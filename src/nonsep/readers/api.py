@@ -117,8 +117,8 @@ def read(
         if len(found) > 1 or members is not None or options.name or options.party or chamber:
             raise table.notes.error(
                 "the UN's votes come as one file, which takes no --members, --name, --party or "
-                "--chamber. To read it as any other table, give --id ccode --roll-call rcid --yea 1 "
-                "--nay 3 --abstain 2 --absent 8 --missing 9."
+                "--chamber. To read it as any other table, give --id ccode --roll-call rcid "
+                "--yea 1 --nay 3 --abstain 2 --absent 8 --missing 9."
             )
         repeats = None if agendas[0] is None else details_of(found[0], agendas[0], options)
         return read_un(table, repeats, options)

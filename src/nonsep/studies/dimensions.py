@@ -37,7 +37,7 @@ def _held_out(votes: Votes, folds: Votes, middle: bool, task: tuple[int, int]) -
         likeliest = likelihood.likeliest(predictors, items)
         right = votes[rows] == (np.sign(predictors) if likeliest is None else likeliest)
         member, roll_call = np.nonzero(held[rows])
-        cast, own = (each[None, member, roll_call] for each in (votes[rows], predictors))
+        cast, own = votes[rows][None, member, roll_call], predictors[None, member, roll_call]
         found.append([likelihood.outcome_logs(cast, own, items[roll_call])[0], right[held[rows]]])
     return np.hstack(found)
 
