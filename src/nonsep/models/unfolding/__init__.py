@@ -47,7 +47,7 @@ class UnfoldingModel(ItemResponse):
     def mode(self, votes: Votes, dims: int, cap: int) -> tuple[Mode, int, bool]:
         from nonsep.models.unfolding.mode import as_mode, line, polished, unfolded
 
-        found, steps, converged = polished(votes, unfolded(votes, line(votes)), cap)
+        found, steps, converged = polished(votes, unfolded(votes, line(votes))[0], cap)
         return as_mode(found), steps, converged
 
     def cap(self, cells: int, engine: str) -> int:

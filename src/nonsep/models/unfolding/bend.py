@@ -47,21 +47,27 @@ class Gains:
         return "plane" if self.plane else "line"
 
 
-def _held_out(votes: Votes, held: Votes) -> Floats:
-    """(3, votes held): their log probabilities under a line, unfolding and a plane."""
+def _held_out(votes: Votes, held: Votes, search: bool) -> tuple[Floats, bool]:
+    """(3, votes held): their log probabilities under a line, unfolding and a plane.
+
+    Also whether unfolding's `search` for a better start found one.
+    """
     rest, (i, j) = votes - held, np.nonzero(held)
     straight, mode = line(rest), find_mode(rest, 2)
     predictors = (mode.positions[:, i] * mode.items[:-1, j]).sum(axis=0) + mode.items[-1, j]
-    yeas = [each.yea_chances()[i, j] for each in (straight, unfolded(rest, straight))]
+    bent, better = unfolded(rest, straight, search)
+    yeas = [each.yea_chances()[i, j] for each in (straight, bent)]
     yeas.append(np.exp(PROBIT.log_probabilities(predictors)))
-    return np.asarray(np.log(0.5 + (1 - 2 * _SLIP) * held[i, j] * (np.array(yeas) - 0.5)))
+    return np.log(0.5 + (1 - 2 * _SLIP) * held[i, j] * (np.array(yeas) - 0.5)), better
 
 
 def gains(votes: Votes) -> Gains:
     """They depend on the votes alone, and not on any seed."""
     folds = np.random.default_rng(0).integers(_FOLDS, size=votes.shape, dtype=np.int8)
     count = min(_FOLDS, 1 + _FOLDS * _ENOUGH // int(np.count_nonzero(votes)))
-    logs = np.hstack([_held_out(votes, votes * (folds == fold)) for fold in range(count)])
+    first, search = _held_out(votes, votes * (folds == 0), True)
+    rest = (_held_out(votes, votes * (folds == fold), search)[0] for fold in range(1, count))
+    logs = np.hstack([first, *rest])
 
     def if_clear(own: Floats) -> float:
         error = standard_error(len(own), own.sum(), float(own @ own))

@@ -24,6 +24,7 @@ _ROUNDS, _STEPS = 3, 6
 _COARSE, _FINE, _EDGE = 48, 240, 3.2
 _LEAST_MOVE = 0.002
 _DIRECTIONS = ((1, 1), (0, 1), (1, -1))
+_CLEARLY_BETTER = 0.002  # In log-likelihood, for each vote.
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,23 +139,27 @@ def _offered(ballots: Singles, found: Estimate) -> Estimate:
     return _pruned(ballots, _climbed(ballots, replace(found, items=items), _STEPS, held=2))
 
 
-def unfolded(votes: Votes, straight: Estimate) -> Estimate:
-    """The best of several starts.
-
-    Where both ends oppose the middle on most roll calls, the `straight` line runs from the middle
-    to the ends. So other directions in the plane of the votes compete with it.
-    """
-    ballots, plane = _ballots(votes), leading_vectors(votes, 2)
+def _rivals(votes: Votes, ballots: Singles) -> list[Estimate]:
+    plane = leading_vectors(votes, 2)
     plane /= plane.std(axis=1, keepdims=True) + 1e-12
     turned = (_in_order(np.array(each) @ plane, votes.shape[1]) for each in _DIRECTIONS)
-    starts = [straight, *(_climbed(ballots, each, 0, held=5) for each in turned)]
-    found = max(
-        (_offered(ballots, each) for each in starts),
-        key=lambda each: float(np.vdot(each.weights.T @ ballots, _logs(each.grid, each.items))),
-    )
+    return [_offered(ballots, _climbed(ballots, each, 0, held=5)) for each in turned]
+
+
+def unfolded(votes: Votes, straight: Estimate, search: bool = True) -> tuple[Estimate, bool]:
+    """From the `straight` line, or from a better start. Also whether there was one.
+
+    Where both ends oppose the middle on most roll calls, the straight line runs from the middle to
+    the ends. So with `search`, other directions in the plane of the votes compete with it.
+    """
+    ballots = _ballots(votes)
+    starts = [_offered(ballots, straight), *(_rivals(votes, ballots) if search else [])]
+    fits = [np.vdot(each.weights.T @ ballots, _logs(each.grid, each.items)) for each in starts]
+    fits[0] += _CLEARLY_BETTER * ballots.sum()
+    found = starts[best := int(np.argmax(fits))]
     for _ in range(_ROUNDS - 1):
         found = _offered(ballots, found)
-    return _weighed(ballots, found.grid, found.items)
+    return _weighed(ballots, found.grid, found.items), best > 0
 
 
 def polished(votes: Votes, found: Estimate, cap: int) -> tuple[Estimate, int, bool]:

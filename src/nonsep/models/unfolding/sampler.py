@@ -15,11 +15,13 @@ from nonsep.inference.sampler.state import Target, target_of
 from nonsep.inference.sampler.valleys import explore
 from nonsep.inference.sampler.warmup import warm_up
 from nonsep.inference.sampling import Retuning
+from nonsep.inference.scale import reported_scale
 from nonsep.inference.specification import Draws, Specification
 from nonsep.likelihoods.statistics import linear_predictor
 from nonsep.models.unfolding.flanks import Flanks
 from nonsep.models.unfolding.mode import as_mode, line, unfolded
 from nonsep.models.unfolding.switches import DISTANCE
+from nonsep.numerics.diagnostics import summarise
 from nonsep.numerics.lanes import WIDTH, pad
 
 # The gap between two parties moves slowly, and a longer path costs little beside the jumps.
@@ -32,7 +34,7 @@ _ANYONE = 0.2
 
 
 def _mode(votes: Votes) -> Mode:
-    return as_mode(unfolded(votes, line(votes)))
+    return as_mode(unfolded(votes, line(votes))[0])
 
 
 def _rebels(votes: Votes, mode: Mode) -> Floats:
@@ -59,7 +61,7 @@ def _start(
 
 class UnfoldingSampler(NativeSampler):
     _cost = 4
-    retunings = (Retuning(500, 0.08), Retuning(1_500, 0.08), Retuning(6_000, 0.025))
+    retunings = (Retuning(500, 0.08), Retuning(1_500, 0.04), Retuning(6_000, 0.025))
 
     def mode(self, guess: Floats | None) -> Mode:
         return self.parallel(_mode, self.slices)[0]
@@ -73,7 +75,17 @@ class UnfoldingSampler(NativeSampler):
         first, second = (each[:, :, :count].copy() for each in np.split(drawn.items, 2, axis=2))
         return replace(drawn, items=first, second=second)
 
+    def _favour_the_slow(self, draws: Draws) -> None:
+        """Half of the leaps go to the members whose places are least sure."""
+        found = summarise(reported_scale(draws).positions()[..., 0])
+        slow = np.cumsum((found.sd**2 / found.ess_bulk) ** 2)
+        for chain in self.chains:
+            flanks = chain.target.likelihood
+            rebels = flanks.rebels / flanks.rebels[-1] + slow / slow[-1]
+            chain.target = chain.target._replace(likelihood=flanks._replace(rebels=rebels))
+
     def retune(self, draws: Draws) -> int | None:
+        self._favour_the_slow(draws)
         padding = [(0, 0), (0, 0), (0, -draws.items.shape[2] % WIDTH), (0, 0)]
         both = [np.pad(each, padding) for each in np.split(draws.all_items, 2, axis=-1)]
         whole = replace(draws, items=np.concatenate(both, axis=2), second=None)
