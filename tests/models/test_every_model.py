@@ -100,8 +100,8 @@ def test_only_the_paper_s_studies_and_r_s_tools_name_a_model():
                 naming.add(file.relative_to(package).as_posix())
     outside = {name for name in naming if not name.startswith(("models/", "studies/", "peers/"))}
     assert "models/__init__.py" in naming
-    # Stan's program has a switch of that name.
-    assert outside == {"inference/stan/engine.py"}
+    # Stan's program has a switch with a model's name, and one likelihood has its model's.
+    assert outside == {"inference/stan/engine.py", "likelihoods/unfolding.py"}
 
 
 def test_stan_does_not_stand_in_for_another_likelihood(legislature):

@@ -17,6 +17,7 @@ from nonsep.models.unfolding.bend import gains
 from nonsep.numerics.lanes import pad
 from nonsep.plots.curves import curves
 from nonsep.publishing.summary import findings
+from nonsep.runs.spectrum import completed, spectrum_draws
 
 TRUTH = np.linspace(-1.7, 1.7, 50)
 # The first so many roll calls of the bent chamber are of both ends against the middle.
@@ -111,11 +112,11 @@ def test_a_default_fit_puts_the_ends_at_the_ends():
     run = nonsep.fit(replace(chamber(AGAINST), poles=()))
     places = run.spectrum
     assert abs(agreement(places)) > 0.98
-    truth = np.sign(agreement(places)) * TRUTH / TRUTH.std(ddof=1)
-    assert (
-        places.with_columns(x=truth).select(pl.col("x").is_between("lower", "upper").mean()).item()
-        > 0.85
-    )
+    # The truth is spread evenly and the prior is normal, which warps distances but not ranks.
+    truth = (agreement(places) * TRUTH).argsort().argsort()
+    ranks = spectrum_draws(completed(run)).argsort().argsort()
+    lower, upper = np.quantile(ranks, [0.025, 0.975], axis=0)
+    assert ((lower <= truth) & (truth <= upper)).mean() > 0.85
     assert places["mean"].to_numpy() @ run.means(1, "separable")[:, 0] > 0
     assert places.sort("mean")["name"][0] in str(nonsep.summary(run))
     assert any("the line is bent" in sentence for sentence in findings(run))

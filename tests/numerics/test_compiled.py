@@ -11,11 +11,11 @@ import nonsep
 PROGRAM = """
 import numpy as np
 from nonsep.likelihoods.probit import PROBIT
-from nonsep.likelihoods.slices import log_likelihood, sliced
+from nonsep.likelihoods.slices import seat_logs, sliced
 from nonsep.numerics.lanes import pad
 one = np.ones((1, 1))
-value = log_likelihood(PROBIT, sliced(one), pad(one), pad(np.zeros((2, 1))))
-print(round(value, 3), sum(log_likelihood.stats.cache_hits.values()))
+[value] = seat_logs(PROBIT, sliced(one), pad(one), pad(np.zeros((2, 1))))
+print(round(value, 3), sum(seat_logs.stats.cache_hits.values()))
 """
 
 

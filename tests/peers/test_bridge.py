@@ -56,6 +56,7 @@ def test_senate_90_agrees(request, mirror, tool):
     request.getfixturevalue(tools.PACKAGES[tool])
     run = nonsep.fit(nonsep.load("senate", 90))
     rows = nonsep.compare(run, tool).table.filter(tool=tool, alignment="affine")
-    assert rows.height == 4
+    assert rows["model"][-1] == "spectrum"
+    assert (rows := rows[:-1]).height == 4
     assert rows["correlation"].min() >= AGREEMENT[tool]
     assert rows["gmp"][0] == pytest.approx(run.fit["gmp"][0], abs=0.02)

@@ -69,7 +69,7 @@ def test_a_crash_keeps_the_other_results_which_then_need_no_r(awkward, pscl, tmp
     with pytest.raises(nonsep.ComparisonError, match="Session 2, wnominate: R crashed"):
         nonsep.compare(awkward)
     ideal = addendum(awkward, "comparison").filter(tool="ideal", alignment="affine")
-    assert ideal.height == 8
+    assert ideal.height == 10  # In each session, two models' two dimensions and the spectrum.
     assert ideal["correlation"].min() > 0.95
     assert ideal["classification"][0] == pytest.approx(awkward.fit["classification"][0], abs=0.01)
 

@@ -69,10 +69,11 @@ def test_axes_of_like_salience_are_called_arbitrary(legislature):
 @pytest.mark.slow
 def test_two_dimensions_on_one_dimensional_votes_converge_and_are_marked(legislature):
     # With this seed either dimension can carry the votes, and the chains must cross between them.
-    run, *_ = runs = [nonsep.fit(legislature([[1]], seed=0), seed=seed) for seed in (1, 2, 3)]
+    run, *_ = runs = [nonsep.fit(legislature([[1]], seed=0), seed=seed) for seed in range(1, 6)]
+    # A single run's length has a long tail, and turns on the processor's rounding.
+    assert np.median([each.fit["iterations"].max() for each in runs]) < 10_000
     for each in runs:
         assert each.fit["converged"].to_list() == [True, True]
-        assert each.fit["iterations"].max() < 15_000
         assert each.fit["anchored"].to_list() == [[True, False]] * 2
     assert run.weights.filter(parameter="A[1,2]")["weakly_anchored"].item()
     row = str(nonsep.summary(run)).splitlines()[5]
