@@ -100,6 +100,11 @@ def test_dimensions_counts_abstentions(mirror):
     assert 0.7 < table["classification"].min() < 1
 
 
+def test_thousands_marks_do_not_merge_roll_calls():
+    with pytest.raises(nonsep.NonsepError, match="rcid or a session that is not a whole number"):
+        nonsep.read(TABLE.with_columns(rcid=pl.format("4.5{}", "rcid")))
+
+
 def test_other_codes_are_refused_unless_they_are_stated():
     table = TABLE.with_columns(pl.col("vote").replace(8, 7))
     with pytest.raises(nonsep.NonsepError, match="other than 1, 2, 3, 8 and 9: 7"):

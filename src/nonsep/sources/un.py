@@ -36,7 +36,9 @@ _SCORES = {"member_id": pl.Int64, "session": pl.Int64, "published_score": pl.Flo
 
 
 def _number(column: str) -> pl.Expr:
-    return pl.col(column).cast(pl.Float64, strict=False).fill_nan(None).cast(pl.Int64, strict=False)
+    """Null for all but whole numbers. In 4.593 the point marks thousands."""
+    value = pl.col(column).cast(pl.Float64, strict=False)
+    return pl.when(value % 1 == 0).then(value).cast(pl.Int64, strict=False)
 
 
 def by_session(table: pl.DataFrame) -> dict[int, pl.DataFrame]:
@@ -48,7 +50,7 @@ def by_session(table: pl.DataFrame) -> dict[int, pl.DataFrame]:
     if len(odd := typed.filter(~pl.col("code").is_in(list(_MEANT)).fill_null(False))["vote"]):
         raise NonsepError(f"has votes other than 1, 2, 3, 8 and 9: {some(map(str, odd.unique()))}")
     if typed["roll_call_id"].has_nulls() or typed["session"].has_nulls():
-        raise NonsepError("has an rcid or a session that is not a number")
+        raise NonsepError("has an rcid or a session that is not a whole number in plain digits")
     parts = typed.partition_by("session", as_dict=True)
     return {number: parts[number,] for (number,) in sorted(parts)}
 
