@@ -1,6 +1,7 @@
 """A file of the UN General Assembly's votes, in Voeten's layout."""
 
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 
@@ -62,6 +63,8 @@ def read_un(table: Table, repeats: Table | None, options: Options) -> Panel:
         for note in record.notes:
             own.warn(f"in session {number}, {note}")
         tables = record.ballots(un.CODES), record.members, record.roll_calls
-        session = Session.of_ballots(number, *tables, dataset.poles(number), notes=tuple(own.lines))
-        sessions.append(replace(session, chamber=dataset.chamber, middle=True))
+        about: dict[str, Any] = {"notes": tuple(own.lines), "chamber": dataset.chamber}
+        sessions.append(
+            Session.of_ballots(number, *tables, dataset.poles(number), middle=True, **about)
+        )
     return dataset.panel(sessions)

@@ -29,8 +29,8 @@ def load(
     Args:
         name: A name from `datasets`, such as "senate".
         sessions: A range such as "89-99", a number or several. By default, all the source has,
-            which for "ep" means terms 1-5.
-            Those that the source lacks are left out, with a warning.
+            which for "ep" means terms 1-5. Those that the source lacks are left out, with a
+            warning.
         delegates: Whether to keep the House's members who sit for no state.
         progress: Whether to show a progress bar on standard error.
 
@@ -116,7 +116,8 @@ def _chosen(dataset: Dataset, sessions: Sessions) -> tuple[Dataset, list[int]]:
 def _session(dataset: Dataset, number: int, record: Record, delegates: bool) -> Session:
     fingerprint = record.fingerprint()
     poles = dataset.poles(number)
-    remarks = list(record.notes)
+    remarks, order = list(record.notes), _in_order(record)
+    roll_calls = record.roll_calls[order]
     expected = dataset.fingerprints.get(number, fingerprint)
     if fingerprint != expected:
         remarks.append(
@@ -124,7 +125,7 @@ def _session(dataset: Dataset, number: int, record: Record, delegates: bool) -> 
             f"with (fingerprint {fingerprint}, not {expected}), so results may differ too."
         )
     if not record.closed:
-        last = record.roll_calls[_in_order(record)].row(-1, named=True)
+        last = roll_calls.row(-1, named=True)
         end = last["date"] or f"roll call {last['roll_call_id']} (date unknown)"
         command = f"nonsep fetch {dataset.name} {dataset.option} {number}"
         remarks.append(f"the votes run to {end}. `{command}` looks for more.")
@@ -140,8 +141,7 @@ def _session(dataset: Dataset, number: int, record: Record, delegates: bool) -> 
         ballots, members = ballots[sitting.to_numpy()], members.filter(sitting)
     about = poles, fingerprint, tuple(notes)
     more: dict[str, Any] = {"chamber": dataset.chamber, "middle": dataset.abstentions == "middle"}
-    session = Session.of_ballots(number, ballots, members, record.roll_calls, *about, **more)
-    return session.only(roll_calls=_in_order(record))
+    return Session.of_ballots(number, ballots[:, order], members, roll_calls, *about, **more)
 
 
 def _in_order(record: Record) -> Any:
