@@ -56,6 +56,11 @@ def test_a_session(un):
     assert un.requests["UNVotesPublished.RData"] == 1
 
 
+def test_a_blank_vote_is_unknown():
+    table = TABLE.with_columns(pl.col("vote").replace(8, None))
+    assert nonsep.read(table)[30].ballots[1, 1] == Ballot.UNKNOWN
+
+
 def test_a_damaged_file_is_named(un):
     un.files["UNVotesPublished.RData"] = gzip.compress(b"RDX2\nX\n")[:-6]
     with pytest.raises(nonsep.NonsepError, match="RData is not a whole R file"):

@@ -204,8 +204,11 @@ class ItemResponse(Model):
         return self.likelihood.outcome_logs(stored.votes, *self._at_means(stored))
 
     def statistics(self, stored: Stored, axis: int) -> FitStatistics:
-        likeliest = self.likelihood.likeliest(*self._at_means(stored)) if self.middle else None
-        return fit_statistics(stored.votes, self.log_probabilities(stored), axis, likeliest)
+        if not self.middle:
+            return super().statistics(stored, axis)
+        means, likelihood = self._at_means(stored), self.likelihood
+        logs = likelihood.outcome_logs(stored.votes, *means)
+        return fit_statistics(stored.votes, logs, axis, likelihood.likeliest(*means))
 
     def method(self, options: Options, sessions: int) -> list[str]:
         predictors = ["the poles", *options.covariates]

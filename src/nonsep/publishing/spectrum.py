@@ -35,6 +35,14 @@ def explanation(run: Run, rows: pl.DataFrame | None) -> Iterator[str]:
         f"In {which_sessions(run, bent)} the line is bent: both ends often vote together, against "
         f"the middle.{' So the spectrum comes from the unfolding model.' * unfolded}"
     )
+    points = rows.filter(pl.col("sd").is_null(), basis=BENT).join(run.sampled, "session", "semi")
+    if len(folded := sessions_with(points, shape="bent")):
+        yield (
+            f"In {which_sessions(run, folded)} a true second dimension remains as well, so the "
+            "spectrum is only a rough order, without intervals. The dimensions have intervals."
+        )
+        if len(folded) == len(bent):
+            return
     names = run.dimensions
     if all(model.name == BENT for model in run.models):
         return

@@ -57,11 +57,14 @@ def _along_main_axis(run: Run, labels: list[Label], model: str) -> dict[Label, P
 
 
 def _unfolded(
-    run: Run, label: Label, source: str, pool: Workers, cap: int | None, tell: Tell
+    run: Run, label: Label, source: str, folded: bool, pool: Workers, cap: int | None, tell: Tell
 ) -> Places:
-    """By itself, with the first dimension's poles, and pointing as it does."""
+    """By itself, with the first dimension's poles, and pointing as it does.
+
+    A plane can be `folded` into a line in too many ways to sample, so that gets a point estimate.
+    """
     whole = prepared_session(replace(run.panel[label], middle=False), run.settings, run.unit)
-    sampled = run.sampled.filter(session=label, model=source).height > 0
+    sampled = not folded and run.sampled.filter(session=label, model=source).height > 0
     options = replace(
         settings_for(BENT, run.settings), dims=1, engine="native" if sampled else "map"
     )
@@ -89,7 +92,8 @@ def _rows(
     found = pool.map(gains, [session.votes])[0] if abstentions < _FEW_ABSTENTIONS * nays else None
     unfolds = source == BENT or (not known and found is not None and found.shape == "bent")
     if unfolds and run.fit.filter(session=label, model=BENT, converged=True).is_empty():
-        summary, places, converged = _unfolded(run, label, source, pool, cap, tell)
+        folded = found is not None and found.folded
+        summary, places, converged = _unfolded(run, label, source, folded, pool, cap, tell)
     else:
         own = BENT if unfolds else source
         summary, places, converged = known or _along_main_axis(run, [label], own)[label]

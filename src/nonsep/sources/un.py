@@ -42,16 +42,17 @@ def _number(column: str) -> pl.Expr:
 
 
 def by_session(table: pl.DataFrame) -> dict[int, pl.DataFrame]:
-    """From a table with some of the `COLUMNS`, as text or as numbers. Blank votes are left out."""
+    """From a table with some of the `COLUMNS`, as text or as numbers. A blank vote gets code 0."""
     if missing := [name for name in NEEDED if name not in table.columns]:
         raise NonsepError(f"has no column {missing[0]!r}")
     typed = table.with_columns(_number(theirs).alias(ours) for theirs, ours in NEEDED.items())
-    typed = typed.filter(pl.col("vote").is_not_null(), pl.col("code").ne_missing(_NOT_A_MEMBER))
-    if len(odd := typed.filter(~pl.col("code").is_in(list(_MEANT)).fill_null(False))["vote"]):
+    typed = typed.filter(pl.col("code").ne_missing(_NOT_A_MEMBER))
+    odd = typed.filter(~pl.col("code").is_in(list(_MEANT)).fill_null(False))["vote"].drop_nulls()
+    if len(odd):
         raise NonsepError(f"has votes other than 1, 2, 3, 8 and 9: {some(map(str, odd.unique()))}")
     if typed["roll_call_id"].has_nulls() or typed["session"].has_nulls():
         raise NonsepError("has an rcid or a session that is not a whole number in plain digits")
-    parts = typed.partition_by("session", as_dict=True)
+    parts = typed.with_columns(pl.col("code").fill_null(0)).partition_by("session", as_dict=True)
     return {number: parts[number,] for (number,) in sorted(parts)}
 
 

@@ -41,8 +41,13 @@ class Gains:
         return self.unfolding / max(self.unfolding, self.plane) if self.unfolding else 0.0
 
     @property
+    def folded(self) -> bool:
+        """Whether a second dimension remains, which unfolding can only fold into its line."""
+        return self.plane - self.unfolding >= _MOST_LEFT
+
+    @property
     def shape(self) -> Literal["line", "bent", "plane"]:
-        if self.bend > (_LEAST_BEND if self.plane - self.unfolding < _MOST_LEFT else _SURE_BEND):
+        if self.bend > (_SURE_BEND if self.folded else _LEAST_BEND):
             return "bent"
         return "plane" if self.plane else "line"
 
