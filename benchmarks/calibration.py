@@ -1,7 +1,7 @@
 """Simulation-based calibration of the native sampler, and of a copy with one Jacobian wrong.
 
 python benchmarks/calibration.py [--replicates N]
-    [--dynamic | --umbrella | --unfolding | --responses]
+    [--linked | --umbrella | --unfolding | --responses]
 """
 
 import argparse
@@ -22,7 +22,9 @@ from nonsep.studies.calibration import (
     NARROW,
     least_p_value,
     ranks,
+    small_constant,
     small_dynamics,
+    small_issues,
     small_specification,
     small_unfolding,
     with_responses,
@@ -40,10 +42,15 @@ CASES = [
     (15, 15, 3, True, False, NARROW, 10),
     (15, 20, 2, False, True, nonsep.Priors(), 25),
 ]
-DYNAMIC_CASES = [
-    {"dims": 1, "separable": False},
-    {"dims": 2, "separable": False},
-    {"dims": 2, "separable": True, "omega": 0.5},
+LINKED_CASES = [
+    (small_dynamics, {"dims": 1, "separable": False}),
+    (small_dynamics, {"dims": 2, "separable": False}),
+    (small_dynamics, {"dims": 2, "separable": True, "omega": 0.5}),
+    (small_dynamics, {"dims": 2, "separable": False, "chambers": True}),
+    (small_constant, {"dims": 1, "separable": True}),
+    (small_constant, {"dims": 2, "separable": False}),
+    (small_issues, {"dims": 1, "separable": True}),
+    (small_issues, {"dims": 2, "separable": False}),
 ]
 # Dimensions, abstentions in the middle, informative absences, and dynamic.
 RESPONSE_CASES = [
@@ -76,10 +83,10 @@ def run(case, replicates, **options):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def run_dynamic(case, replicates):
-    one = partial(ranks, small_dynamics(**case), 30, [16, 64])
+def run_linked(model, case, replicates):
+    one = partial(ranks, model(**case), 30, [16, 64])
     name, p = least_p_value(Parallel(-1)(delayed(one)(seed) for seed in range(replicates)))
-    print(f"{case}: {name}, p = {p:.2g}", flush=True)
+    print(f"{model.__name__} {case}: {name}, p = {p:.2g}", flush=True)
 
 
 def run_unfolding(members, roll_calls, replicates):
@@ -120,14 +127,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--replicates", type=int, default=1000)
     parser.add_argument("--case", type=int, help="run only this row, counted from 0")
-    parser.add_argument("--dynamic", action="store_true", help="the dynamic model instead")
+    parser.add_argument("--linked", action="store_true", help="the models with a link instead")
     parser.add_argument("--umbrella", action="store_true", help="some rows under an umbrella")
     parser.add_argument("--unfolding", action="store_true", help="the unfolding model instead")
     parser.add_argument("--responses", action="store_true", help="abstentions and absences instead")
     arguments = parser.parse_args()
-    if arguments.dynamic:
-        for case in DYNAMIC_CASES:
-            run_dynamic(case, arguments.replicates)
+    if arguments.linked:
+        for case in LINKED_CASES if arguments.case is None else [LINKED_CASES[arguments.case]]:
+            run_linked(*case, arguments.replicates)
     elif arguments.unfolding:
         for size in ((12, 20), (30, 40)):
             run_unfolding(*size, arguments.replicates)

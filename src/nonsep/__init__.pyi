@@ -17,6 +17,7 @@ from .publishing.summary import summary as summary
 from .questions.accuracy import accuracy as accuracy
 from .questions.loo import loo as loo
 from .questions.scoring import score as score
+from .readers.api import annotate as annotate
 from .readers.api import read as read
 from .runs.fitting import ConvergenceError as ConvergenceError
 from .runs.fitting import fit as fit

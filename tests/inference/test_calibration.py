@@ -11,7 +11,9 @@ from nonsep.studies.calibration import (
     NARROW,
     least_p_value,
     ranks,
+    small_constant,
     small_dynamics,
+    small_issues,
     small_specification,
     small_unfolding,
     with_responses,
@@ -61,6 +63,20 @@ def test_a_wrong_prior_is_caught():
 def test_the_dynamic_model(dims, options):
     model = small_dynamics(dims, **options)
     name, p = least_p_value([ranks(model, 30, GAPS, seed) for seed in range(REPLICATES)])
+    assert p > SIGNIFICANCE, name
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        small_constant(2, separable=False),
+        small_dynamics(1, separable=True, chambers=True),
+        small_issues(1, separable=True),
+    ],
+    ids=["constant", "dynamic", "issues"],
+)
+def test_chambers_and_issues(model):
+    name, p = least_p_value([ranks(model, 30, GAPS, seed) for seed in range(REPLICATES // 2)])
     assert p > SIGNIFICANCE, name
 
 

@@ -7,7 +7,7 @@ import pytest
 import nonsep
 from nonsep.inference.simulation import draw_items, draw_votes
 from nonsep.models.interface import Task
-from nonsep.models.item_response import DYNAMIC
+from nonsep.models.linked import DYNAMIC
 from nonsep.questions.parties import party_positions
 from nonsep.runs.preparation import prepare
 from nonsep.runs.settings import Settings

@@ -105,7 +105,8 @@ def test_term_10_has_the_publisher_s_totals(mirror):
 def test_term_10_runs_from_the_left_to_the_far_right(mirror):
     run = nonsep.fit(nonsep.load("ep", 10), model="nonseparable")
     assert "only a rough order" in " ".join(str(nonsep.summary(run)).split())
-    assert (places := run.spectrum)["converged"].all()
+    places = run.spectrum
+    assert places["converged"].all()
     groups = (
         places.filter(pl.col("party") != "Non-attached").group_by("party").agg(pl.median("mean"))
     )

@@ -30,7 +30,7 @@ from nonsep.models import REGISTRY
 _MOST_MOVES = 20
 _SETTINGS = (
     "engine dims chain seed low high minority min_votes where since until omega trend bootstrap "
-    "abstentions absences"
+    "abstentions absences issue"
 )
 
 
@@ -109,6 +109,7 @@ def fit(
     absences: Annotated[
         str | None, option("HOW", "missing (the default), or informative about position.")
     ] = None,
+    issue: Annotated[Texts, option("COLUMN", "The roll calls' issues, for --model issues.")] = None,
     omega: Annotated[float | None, option("SIZE", "Fix the dynamic model's step size.")] = None,
     trend: Annotated[int | None, option("DEGREE", "Of DW-NOMINATE's careers, 0 to 3 (0).")] = None,
     bootstrap: Annotated[int | None, option("N", "Fits for NOMINATE's errors (0).")] = None,

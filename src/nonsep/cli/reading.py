@@ -28,7 +28,7 @@ def _options(
     absent: Annotated[Texts, option("CODES", "The codes for being absent.")] = None,
     missing: Annotated[Texts, option("CODES", "Other codes for no vote.")] = None,
     session: Annotated[
-        str | None, option("COLUMN", "What divides a table; for the UN, a range.")
+        str | None, option("COLUMN", "What divides a table; or a range, as for the UN.")
     ] = None,
     roll_call: Annotated[str | None, option("COLUMNS", "What identifies roll calls.")] = None,
     members: Annotated[Texts, option("FILE", "A second table, of members' details.")] = None,
@@ -43,6 +43,9 @@ def _options(
     header: Annotated[bool | None, typer.Option(help="By default, the cells decide.")] = None,
     sheet: Annotated[str | None, option("NAME", "The sheet, file in a zip, or R object.")] = None,
     chamber: Annotated[str | None, option("NAME", "The chamber, as in senate.")] = None,
+    presidents: Annotated[
+        bool | None, typer.Option("--presidents", help="Keep presidents' positions.")
+    ] = None,
     encoding: Annotated[str | None, option("NAME", "Of text that is not UTF-8 (cp1252).")] = None,
 ) -> None:
     """Only its signature is used."""
@@ -83,9 +86,10 @@ def panel_from(
     from nonsep.sources import registry
 
     first, names = (sources or ["senate"])[0], registry.entries()
-    if len(sources) <= 1 and first.lower() in names and not Path(first).is_file():
+    if all(each.lower() in names and not Path(each).is_file() for each in sources):
         dataset = registry.find(first)
-        session = reading.pop("session", None)
+        session, presidents = reading.pop("session", None), reading.pop("presidents", False)
+        details, encoding = reading.pop("roll_calls", ()), reading.pop("encoding", None)
         for name in reading:
             flag = name.replace("_", "-")
             raise NonsepError(f"--{flag} is for your own files, not for {dataset.name}. Drop it.")
@@ -96,7 +100,12 @@ def panel_from(
                 f"Say which votes, as in `{dataset.name} {dataset.option} {example}` or "
                 "`votes.csv`."
             )
-        return nonsep.load(dataset.name, asked, delegates=delegates, progress=True)
+        panel = nonsep.load(
+            sources or first, asked, delegates=delegates, presidents=presidents, progress=True
+        )
+        for file in details:
+            panel = nonsep.annotate(panel, file, encoding=encoding)
+        return panel
     if not Path(first).suffix and not Path(first).expanduser().exists():
         raise NonsepError(
             f"{first!r} is neither a file nor one of the data sets: {', '.join(names)}."

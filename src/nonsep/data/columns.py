@@ -8,9 +8,13 @@ from nonsep.errors import NonsepError
 from nonsep.messages import listing
 
 
+def _bare(name: str) -> str:
+    return "".join(name.casefold().replace("_", " ").split())
+
+
 def column_of(table: pl.DataFrame, name: str) -> pl.Series:
-    """The column of that name, in any letter case."""
-    found = [column for column in table.columns if column.casefold() == name.strip().casefold()]
+    """The column of that name, in any letter case, and with or without spaces and underscores."""
+    found = [column for column in table.columns if _bare(column) == _bare(name)]
     if not found:
         raise NonsepError(f"There is no column {name!r}. The columns are {listing(table.columns)}.")
     return table[name if name in found else found[0]]

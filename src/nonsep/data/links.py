@@ -15,12 +15,12 @@ from nonsep.data.ballots import leanings
 
 # In units of a group's variance: the error of a position from one vote, and that which no number
 # of votes removes, since nobody stands quite alike in two chambers or two sessions.
-_ONE_VOTE, _DRIFT = 2.0, 0.04
+ONE_VOTE, DRIFT = 2.0, 0.04
 # Links must say more about the shift than the priors do. In a small body, such as a court, this
 # share of what all its members could say is ample.
 _OVER_PRIOR, _AMPLE = 1.5, 0.3
 # The information that puts a sign two standard errors from 0.
-_SURE_SIGN = 4.0
+SURE_SIGN = 4.0
 # The second singular value of attendance is near 1 if it falls into blocks, and 0 if all is cast.
 _BLOCKED = 0.6
 _MOST_GROUPS = 64
@@ -88,7 +88,7 @@ def _cut(votes: Votes) -> Flags | None:
     return side if 0 < (side := place > 0).sum() < len(side) else None
 
 
-def _positions(votes: Votes, dims: int) -> Floats:
+def principal_scores(votes: Votes, dims: int) -> Floats:
     """Standardised scores on the principal axes, drawn to the middle where votes are few."""
     cast, votes = (votes != 0).astype(np.float32), leanings(votes)
     centred = (votes - votes.sum(axis=0) / np.maximum(cast.sum(axis=0), 1)).astype(
@@ -112,15 +112,15 @@ def _holds(positions: Floats, own: Integers, other: Integers, roll_calls: int) -
     if not (both := (own > 0) & (other > 0)).any():
         return False
     members = min(int((own > other).sum()), int((other > own).sum()))
-    errors = _ONE_VOTE / own[both] + _ONE_VOTE / other[both]
+    errors = ONE_VOTE / own[both] + ONE_VOTE / other[both]
     # The priors centre each side, with a weight of about 1 for each member and each roll call.
-    everyone = min(own.sum(), other.sum()) / (2 * _ONE_VOTE)
+    everyone = min(own.sum(), other.sum()) / (2 * ONE_VOTE)
     if np.sum(1 / errors) < min(_OVER_PRIOR * (members + roll_calls), _AMPLE * everyone):
         return False
-    weights = 1 / (errors + _DRIFT)
+    weights = 1 / (errors + DRIFT)
     apart = positions[both] - np.average(positions[both], axis=0, weights=weights)
     stretch = (weights * apart.T) @ apart
-    return bool(stretch[0, 0] >= members and np.linalg.eigvalsh(stretch)[0] >= _SURE_SIGN)
+    return bool(stretch[0, 0] >= members and np.linalg.eigvalsh(stretch)[0] >= SURE_SIGN)
 
 
 def find_gap(groups: Sequence[Group], dims: int) -> Gap | None:
@@ -131,7 +131,7 @@ def find_gap(groups: Sequence[Group], dims: int) -> Gap | None:
     positions = np.zeros((*counts.shape, dims))
     for g, group in enumerate(groups):
         counts[g, group.people] = np.count_nonzero(group.votes, axis=1)
-        scores = _positions(group.votes, dims)
+        scores = principal_scores(group.votes, dims)
         positions[g, group.people, : scores.shape[1]] = scores
     sizes = np.array([group.votes.shape[1] for group in groups])
     best = np.zeros(len(groups), bool)

@@ -46,6 +46,7 @@ class Session:
             `dataclasses.replace`, the votes hold.
         middle: Whether abstentions count as an outcome between nay and yea, unless a fit is told
             otherwise.
+        chambers: Their names, if it holds several side by side. See `data.chambers`.
     """
 
     label: Label
@@ -59,6 +60,7 @@ class Session:
     chamber: str | None = None
     ballots: Ballots = field(default_factory=lambda: np.empty((0, 0), np.int8))
     middle: bool = False
+    chambers: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         votes, name = np.asarray(self.votes), f"Session {self.label}"
@@ -117,6 +119,8 @@ class Panel:
         unit: What a session is called, such as "Congress".
         dimensions: The names of the dimensions that the default poles define.
         citation: Whom to credit for the data.
+        small: Whether each session is too small to be scaled alone, as a court's term is. By
+            default they are then fitted together, and a member needs only one vote in each.
     """
 
     name: str
@@ -125,6 +129,7 @@ class Panel:
     unit: str = "Session"
     dimensions: tuple[str, ...] = ()
     citation: str = ""
+    small: bool = False
 
     def __iter__(self) -> Iterator[Session]:
         return iter(self.sessions)

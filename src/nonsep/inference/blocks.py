@@ -10,7 +10,7 @@ import numpy as np
 
 from nonsep.arrays import Floats, Singles
 from nonsep.numerics.compiled import helper, method
-from nonsep.numerics.lanes import WIDTH, aligned_zeros, broadcast, load, store
+from nonsep.numerics.lanes import WIDTH, aligned_zeros, load, singles, store
 
 
 class Blocks(NamedTuple):
@@ -20,7 +20,8 @@ class Blocks(NamedTuple):
         values, momenta: (K, n).
         force: (K, n), the log-likelihood's gradient. Steps use it up.
         mean: (K, n), the prior's.
-        precision: (K,), the prior's, which is diagonal.
+        precision: (K,), the prior's, which is diagonal but for any `excess`.
+        excess: (K² or 0, n), what is added to each block's prior precision.
         factor: (K², n), L, with its diagonal inverted.
     """
 
@@ -29,16 +30,19 @@ class Blocks(NamedTuple):
     force: Singles
     mean: Singles
     precision: Floats
+    excess: Singles
     factor: Singles
 
     @method
     def kick(self, time: float) -> None:
         """u += time L⁻¹ (force + the prior's force)."""
-        values, momenta, force, mean, precision, factor = self
+        values, momenta, force, mean, precision, excess, factor = self
         size, count = values.shape
         for a in range(size):
             for j in range(0, count, WIDTH):
                 rest = load(force, a, j) - (load(values, a, j) - load(mean, a, j)) * precision[a]
+                for c in range(len(excess) // size):
+                    rest = rest - load(excess, a * size + c, j) * load(values, c, j)
                 for c in range(a):
                     rest = rest - load(factor, a * size + c, j) * load(force, c, j)
                 rest = rest * load(factor, a * size + a, j)
@@ -48,7 +52,7 @@ class Blocks(NamedTuple):
     @method
     def drift(self, time: float) -> None:
         """x += time L⁻ᵀ u."""
-        values, momenta, velocity, _, _, factor = self
+        values, momenta, velocity, _, _, _, factor = self
         size, count = values.shape
         for a in range(size - 1, -1, -1):
             for j in range(0, count, WIDTH):
@@ -62,13 +66,16 @@ class Blocks(NamedTuple):
     @method
     def energy(self) -> float:
         """The kinetic energy less the log prior, in double precision."""
-        values, momenta, _, mean, precision, _ = self
+        values, momenta, _, mean, precision, excess, _ = self
         size, count = values.shape
         twice = 0.0
         for a in range(size):
             for j in range(count):
                 gap = np.float64(values[a, j]) - mean[a, j]
                 twice += np.float64(momenta[a, j]) ** 2 + precision[a] * gap * gap
+            for c in range(len(excess) // size):
+                for j in range(count):
+                    twice += np.float64(excess[a * size + c, j]) * values[a, j] * values[c, j]
         return float(twice / 2)
 
     @method
@@ -86,7 +93,7 @@ def restated(curvature: Singles, linear: Floats) -> Singles:
         for a in range(size):
             for c in range(size):
                 for j in range(0, count, WIDTH):
-                    value = broadcast(0)
+                    value = singles(0)
                     for k in range(size):
                         value = value + load(curvature, c * size + k, j) * linear[a, k]
                     store(turned, a * size + c, j, value)
@@ -95,7 +102,9 @@ def restated(curvature: Singles, linear: Floats) -> Singles:
 
 
 @helper
-def at_rest(values: Singles, mean: Singles, precision: Floats, curvature: Singles) -> Blocks:
+def at_rest(
+    values: Singles, mean: Singles, precision: Floats, excess: Singles, curvature: Singles
+) -> Blocks:
     """Blocks with no momentum, given their (K², n) likelihood `curvature`."""
     size, count = values.shape
     factor = aligned_zeros(size * size, count, np.float32)
@@ -104,6 +113,8 @@ def at_rest(values: Singles, mean: Singles, precision: Floats, curvature: Single
             entry = a * size + c
             for j in range(0, count, WIDTH):
                 rest = load(curvature, entry, j) + precision[a] * (a == c)
+                if len(excess):
+                    rest = rest + load(excess, entry, j)
                 for k in range(c):
                     rest = rest - load(factor, a * size + k, j) * load(factor, c * size + k, j)
                 store(factor, entry, j, rest if a == c else rest * load(factor, c * size + c, j))
@@ -111,4 +122,4 @@ def at_rest(values: Singles, mean: Singles, precision: Floats, curvature: Single
         for j in range(count):
             diagonal[j] = np.float32(1) / np.sqrt(diagonal[j])
     momenta, force = aligned_zeros(size, count, np.float32), aligned_zeros(size, count, np.float32)
-    return Blocks(values, momenta, force, mean, precision, factor)
+    return Blocks(values, momenta, force, mean, precision, excess, factor)

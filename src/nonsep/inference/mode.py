@@ -1,20 +1,20 @@
 """A mode of the likelihood, found by block Newton steps from the votes' leading eigenvectors."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from nonsep.arrays import Floats, Singles, Votes
+from nonsep.arrays import Floats, Integers, Singles, Votes
 from nonsep.data.ballots import leanings
-from nonsep.data.careers import Careers
 from nonsep.inference.blocks import at_rest
 from nonsep.likelihoods.gradient import score
 from nonsep.likelihoods.interface import Likelihood
 from nonsep.likelihoods.ordered import Ordered, first_widths
 from nonsep.likelihoods.probit import PROBIT
 from nonsep.likelihoods.slices import Slices, curvature, log_likelihood, sliced
-from nonsep.numerics.alignment import affine, procrustes
+from nonsep.numerics.alignment import affine
 from nonsep.numerics.compiled import kernel
 from nonsep.numerics.lanes import pad
 from nonsep.numerics.matrices import paste
@@ -63,7 +63,7 @@ def leading_vectors(votes: Votes, count: int) -> Floats:
 def _newton_step(
     values: Singles, force: Singles, precision: Floats, bend: Singles, pace: float
 ) -> None:
-    blocks = at_rest(values, np.zeros(values.shape, np.float32), precision, bend)
+    blocks = at_rest(values, np.zeros(values.shape, np.float32), precision, bend[:0], bend)
     paste(blocks.force, force)
     blocks.kick(1.0)
     blocks.drift(pace)
@@ -74,10 +74,10 @@ def _whitened(positions: Floats, items: Floats) -> tuple[Floats, Floats]:
     centred = positions - positions.mean(axis=1, keepdims=True)
     spread = centred @ centred.T / positions.shape[1] + 1e-6 * np.eye(len(positions))
     root = np.linalg.cholesky(spread)
-    return np.linalg.solve(root, positions).astype(float), _turned(root.T, items)
+    return np.linalg.solve(root, positions).astype(float), turned(root.T, items)
 
 
-def _turned(linear: Floats, items: Floats) -> Floats:
+def turned(linear: Floats, items: Floats) -> Floats:
     return np.vstack([linear @ items[: len(linear)], items[len(linear) :]])
 
 
@@ -100,12 +100,11 @@ def _climb(
     positions: Floats,
     items: Floats,
     steps: int,
-    held: bool = False,
     pace: float = 1.0,
 ) -> Mode:
     """Update the items and the positions in turn, under priors that keep both finite.
 
-    If the positions are `held`, they stay in their frame too. Each step is `pace` times Newton's.
+    Each step is `pace` times Newton's.
     """
     dims = len(positions)
 
@@ -116,12 +115,12 @@ def _climb(
         point, moved = kernels_point(), pad(values - mean)
         forces = pad(positions), pad(items)
         score(likelihood, votes, *point, *forces, False)
-        bend = curvature(likelihood, votes, *point, [side])[side]
+        bend = curvature(likelihood, votes, *point)[side]
         _newton_step(moved, forces[side], precision, bend, pace)
         return np.asarray(moved[:, : values.shape[1]] + mean)
 
     for _ in range(steps):
-        positions, items = (positions, items) if held else _whitened(positions, items)
+        positions, items = _whitened(positions, items)
         mean, precision = np.zeros((len(items), 1)), np.ones(len(items))
         precision[:dims] /= 1 + np.mean(items[:dims] ** 2, axis=1)
         logs = items[dims + 1 :]
@@ -129,10 +128,9 @@ def _climb(
         items = stepped(1, items, mean, precision)
         # Far from its mode, the curvature in log δ is no guide.
         items[dims + 1 :] = np.clip(items[dims + 1 :], np.maximum(logs - 1, _NARROWEST), logs + 1)
-        if not held:
-            positions = stepped(0, positions, np.zeros((dims, 1)), np.ones(dims))
+        positions = stepped(0, positions, np.zeros((dims, 1)), np.ones(dims))
     return Mode(
-        *((positions, items) if held else _whitened(positions, items)),
+        *_whitened(positions, items),
         log_likelihood(likelihood, votes, *kernels_point()),
     )
 
@@ -164,7 +162,7 @@ def polished(
     for steps in range(_POLISHING_STEPS, cap + _POLISHING_STEPS, _POLISHING_STEPS):
         # The items' prior is diagonal. On any other axes than theirs, it would keep turning them.
         axes = np.linalg.eigh(mode.slopes @ mode.slopes.T).eigenvectors.T
-        items = _turned(axes, mode.items)
+        items = turned(axes, mode.items)
         before, mode = mode, climb(axes @ mode.positions, items, _POLISHING_STEPS, pace=pace)
         moved = affine(before.positions.T, mode.positions.T) - mode.positions.T
         if (size := np.sqrt(np.mean(moved**2)) / pace) < _LEAST_MOVE:
@@ -174,47 +172,9 @@ def polished(
     return mode, steps, False
 
 
-_ROUNDS = 30
-
-
-def _on_principal_axes(mode: Mode) -> Floats:
-    """(N, D): the positions, with each axis as long as the votes on it are telling."""
-    values, axes = np.linalg.eigh(mode.slopes @ mode.slopes.T / mode.items.shape[1])
-    return np.asarray((mode.positions.T @ axes * np.sqrt(np.abs(values)))[:, ::-1])
-
-
-def common_space(careers: Careers, dims: int, likelihood: Likelihood = PROBIT) -> Floats:
-    """(careers, D): each session's mode, turned to match the others where members recur.
-
-    The result is centred, and on its principal axes, longest first.
-    """
-    shapes = [
-        _on_principal_axes(find_mode(votes, dims, None, likelihood)) for votes in careers.votes
-    ]
-    shapes = [shape / np.sqrt((shape**2).sum(axis=1).mean() + 1e-30) for shape in shapes]
-    owners = [careers.owners[seats] for seats in careers.seats]
-    sums, counts = np.zeros((len(careers.lengths), dims)), np.zeros((len(careers.lengths), 1))
-    placed: dict[int, Floats] = {}
-    for _ in range(_ROUNDS if len(shapes) > 1 else 1):
-        for t, (shape, who) in enumerate(zip(shapes, owners, strict=True)):
-            if t in placed:
-                sums[who] -= placed[t]
-                counts[who] -= 1
-            placed[t], known = shape, counts[who, 0] > 0
-            if known.any():
-                aim, centre = sums[who[known]] / counts[who[known]], shape[known].mean(axis=0)
-                turn = procrustes(shape[known] - centre, aim - aim.mean(axis=0))
-                placed[t] = (shape - centre) @ turn + aim.mean(axis=0)
-            sums[who] += placed[t]
-            counts[who] += 1
-    means = sums / counts
-    means -= means.mean(axis=0)
-    return np.asarray(means @ np.linalg.eigh(means.T @ means).eigenvectors[:, ::-1])
-
-
-def common_mode(careers: Careers, dims: int, likelihood: Likelihood) -> Mode:
-    """A mode in which nobody moves: a position for each career, and all the roll calls."""
-    places = _whitened(common_space(careers, dims, likelihood).T, np.zeros((dims + 1, 1)))[0]
-    blank, votes = _blank(likelihood, dims, *careers.votes), sliced(*careers.votes)
-    found = _climb(likelihood, votes, places[:, careers.owners], blank, _SCOUTING_STEPS, held=True)
-    return replace(found, positions=places)
+def joint_mode(
+    slices: Sequence[Votes], careers: Integers, start: Floats, likelihood: Likelihood
+) -> Mode:
+    """A mode with one position for each of the seats' `careers`, near the (D, careers) `start`."""
+    blank, votes = _blank(likelihood, len(start), *slices), sliced(*slices, owners=careers)
+    return _climb(likelihood, votes, start, blank, _SCOUTING_STEPS + _FINISHING_STEPS)

@@ -73,7 +73,7 @@ def orient(draws: Draws, specification: Specification, guide: Floats | None = No
     axes of A², largest first. Each then points the way of `guide`, the (N, D) positions in the
     session before, or failing that, toward the longer tail of its members.
     """
-    restated = reported_scale(draws)
+    restated = reported_scale(draws, among := specification.reported)
     positions, poled = restated.positions(), specification.present[:, POLE]
     turn = np.zeros_like(restated.linear)
     shares = np.ones((len(turn), specification.dims))
@@ -82,7 +82,7 @@ def orient(draws: Draws, specification: Specification, guide: Floats | None = No
         shares[:, d] = (turn[..., d, d] > 0).mean(axis=1)
     if len(free := np.flatnonzero(~poled)):
         turn[..., free[:, None], free] = _principal_map(
-            positions[..., free],
+            positions[..., free] if among is None else positions[..., free][:, :, among],
             restated.covariance()[..., free[:, None], free],
             None if guide is None else guide[:, free],
         )

@@ -67,8 +67,6 @@ def derived(restated: Restatement, specification: Specification) -> list[Quantit
         found.append(Quantity("R2", (d,), explained / (explained + noise[..., d]), False))
     effective = trace**2 / (weights**2).sum(axis=(-2, -1))
     found.append(Quantity("effective_dimensions", (), effective))
-    if specification.link:
-        found += by_dimension("omega", restated.omega(), len(dims), signed=False)
     if (absence := restated.draws.absence_scale) is not None:
         found.append(Quantity("absence_scale", (), absence[..., 0, 0]))
     return found

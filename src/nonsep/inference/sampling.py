@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from nonsep.arrays import Floats, Votes
-from nonsep.data.careers import Careers
-from nonsep.inference.mode import Mode, common_mode, find_mode
+from nonsep.inference.common_space import linked_space
+from nonsep.inference.mode import Mode, find_mode, joint_mode
 from nonsep.inference.orientation import Oriented, orient
 from nonsep.inference.quantities import weight_entries
 from nonsep.inference.scale import Restatement
@@ -70,8 +70,12 @@ class Sampler[Chain](ABC):
         model: dict[str, Any] = {"dims": self.spec.dims, "likelihood": self.spec.likelihood}
         slices = tuple(np.hsplit(each, 1 + self.spec.absences)[0] for each in self.slices)
         if link := self.spec.link:
-            careers = Careers(slices, link.owners)
-            return self.parallel(partial(common_mode, **model), [careers])[0]
+            start, careers = (
+                linked_space(slices, self.spec, self.parallel),
+                link.careers[link.owners],
+            )
+            climb = partial(joint_mode, slices, careers, likelihood=self.spec.likelihood)
+            return self.parallel(climb, [start.T])[0]
         return self.parallel(partial(find_mode, guess=guess, **model), slices)[0]
 
     @abstractmethod
@@ -104,15 +108,24 @@ def judge(oriented: Oriented, specification: Specification) -> Verdict:
     """Check A, the coefficients, every ideal point, and that the chains agree on orientations.
 
     Among dimensions without poles the axes may be arbitrary, so A's eigenvalues stand in for it.
-    A random walk's ω, unless it is fixed, and the scale of absence are held to A's rule.
+    A link's ω, unless it is fixed, the chambers' means and spreads, and the scale of absence are
+    held to A's rule.
     """
     restated, poled = oriented.restated, specification.present[:, POLE]
     free, weights = np.flatnonzero(~poled), restated.weights()
     entries = weight_entries(weights, specification.separable)
     saliences = [entry.values for entry in entries if poled[entry.dims[0]]]
     saliences += list(np.moveaxis(np.linalg.eigvalsh(weights[..., free[:, None], free]), -1, 0))
-    positions = summarise(restated.positions())
-    link, absence = specification.link, restated.draws.absence_scale
+    positions = summarise(theta := restated.positions())
+    link, absence, shared = specification.link, restated.draws.absence_scale, {}
+    if link and len(link.stepping) and not link.fixed:
+        shared["an issue's spread" if link.shares.shape[1] > 1 else "omega"] = restated.omega()
+    if link and link.chamber_count > 1:
+        own = [theta[:, :, link.homes == c] for c in range(1, link.chamber_count)]
+        moments = [moment(each, axis=2) for each in own for moment in (np.mean, np.std)]
+        shared["a chamber's place"] = np.concatenate(moments, axis=-1)
+    if absence is not None:
+        shared["the scale of absence"] = absence
     checks = (
         ("A", summarise(np.stack(saliences, axis=-1)), MOST_R_HAT),
         (
@@ -120,8 +133,7 @@ def judge(oriented: Oriented, specification: Specification) -> Verdict:
             summarise(restated.coefficients()[..., specification.present]),
             MOST_R_HAT,
         ),
-        *([("omega", summarise(restated.omega()), MOST_R_HAT)] if link and not link.fixed else []),
-        *([] if absence is None else [("the scale of absence", summarise(absence), MOST_R_HAT)]),
+        *((name, summarise(values), MOST_R_HAT) for name, values in shared.items()),
         ("an ideal point", positions, MOST_R_HAT_OF_POSITIONS),
     )
     problems, sizes, ratios = [], [], []

@@ -37,6 +37,9 @@ class Restatement:
         """The same draws of every chain."""
         return type(self)(self.draws.take(which), self.centre[:, which], self.linear[:, which])
 
+    def within(self, positions: Integers | slice, roll_calls: Integers | slice) -> Self:
+        return replace(self, draws=self.draws.within(positions, roll_calls))
+
     def positions(self) -> Floats:
         """θ, as (chain, draw, member, dim)."""
         return np.asarray((self.linear @ (self.draws.positions.mT - self.centre[..., None])).mT)
@@ -51,9 +54,11 @@ class Restatement:
         return symmetric_root(self.covariance())
 
     def omega(self) -> Floats:
-        """(chain, draw, D): the standard deviation of a random walk's step."""
+        """(chain, draw, K, D): the standard deviation of each kind of a link's steps."""
         assert self.draws.omega is not None
-        return np.asarray(np.linalg.norm(self.linear * self.draws.omega, axis=-1))
+        return np.asarray(
+            np.linalg.norm(self.linear[:, :, None] * self.draws.omega[..., None, :], axis=-1)
+        )
 
     def discriminations(self) -> NDArray[Any]:
         """b = Aβ, as (chain, draw, roll call, dim)."""
@@ -78,6 +83,11 @@ class Restatement:
         found = [] if second is None else self.predictor(second)
         return found if widths is None else [*found, widths[..., 0]]
 
+    def all_items(self) -> Singles:
+        """As `Draws.all_items`."""
+        parts = *self.predictor(self.draws.items), *self.further()
+        return np.concatenate([np.reshape(each, (*parts[0].shape[:3], -1)) for each in parts], -1)
+
     def coefficients(self) -> Floats:
         """(chain, draw, dim, term)."""
         coefficients = self.draws.coefficients.copy()
@@ -85,11 +95,13 @@ class Restatement:
         return np.asarray(self.linear @ coefficients)
 
 
-def reported_scale(draws: Draws) -> Restatement:
+def reported_scale(draws: Draws, among: Integers | None = None) -> Restatement:
     """Give each draw's ideal points a mean of 0 and a standard deviation of 1 on each dimension.
 
-    No vote's probability changes.
+    No vote's probability changes. A position counts as often as it is `among` those given.
     """
-    spread = draws.positions.std(axis=-2, ddof=1, dtype=float)
-    linear = np.eye(spread.shape[-1]) / spread[..., None]
-    return Restatement(draws, draws.positions.mean(axis=-2, dtype=float), linear)
+    size = draws.positions.shape[-2]
+    counts = np.ones(size) if among is None else np.bincount(among, minlength=size)
+    centre = draws.positions.mT @ (counts / counts.sum())
+    variance = (draws.positions.mT - centre[..., None]) ** 2 @ (counts / (counts.sum() - 1))
+    return Restatement(draws, centre, np.eye(centre.shape[-1]) / np.sqrt(variance)[..., None])

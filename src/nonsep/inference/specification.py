@@ -8,7 +8,7 @@ For member i, roll call j and dimension d:
 
 z is the member's pole and r their residual from the session before. Engines work with b = Aβ,
 whose covariance is Σ = A². Another likelihood takes the place of Φ. With several slices, θ has that
-prior only in a career's first seat, and a *link* gives the rest.
+prior only at a career's start, and a *link* gives the rest.
 """
 
 from collections.abc import Callable, Mapping
@@ -23,7 +23,7 @@ from nonsep.arrays import Flags, Floats, Integers, Singles
 from nonsep.errors import NonsepError
 
 if TYPE_CHECKING:
-    from nonsep.inference.sampler.walk import RandomWalk
+    from nonsep.inference.sampler.link import Link
     from nonsep.likelihoods.interface import Likelihood
 
 # Where each term stands among a dimension's coefficients. The last two are positive.
@@ -67,6 +67,7 @@ class Specification:
         absences: Whether absence is a second response. Each slice then has a column for each roll
             call's absences, after those for its votes.
         series: (J,), a number for each roll call, if those with the same share their parameters.
+        reported: The position of each member of each session, if that is not simply each in turn.
     """
 
     design: Floats
@@ -74,9 +75,10 @@ class Specification:
     separable: bool
     priors: Priors
     likelihood: Likelihood
-    link: RandomWalk | None = None
+    link: Link | None = None
     absences: bool = False
     series: Integers | None = None
+    reported: Integers | None = None
 
     @property
     def dims(self) -> int:
@@ -132,7 +134,7 @@ class Draws:
         items: (..., J, D + 1), b and then α.
         covariance: (..., D, D), Σ.
         coefficients: (..., D, P). Those of terms that are left out mean nothing.
-        omega: (..., 1, D), the link's parameters.
+        omega: (..., K, D), the size of each kind of a link's steps.
         transitions: (..., 1, 2), the mean acceptance and the divergences since the draw before.
         second: Like `items`, for a likelihood in which roll calls have a second linear predictor.
         widths: (..., J, 1), δ, if abstentions lie in the middle.
@@ -175,8 +177,8 @@ class Draws:
         sums[..., 0] /= np.diff(ends, prepend=-1)[:, None]
         return replace(taken, transitions=sums)
 
-    def within(self, seats: slice, roll_calls: slice) -> Self:
-        """One slice's part."""
+    def within(self, seats: slice | Integers, roll_calls: slice | Integers) -> Self:
+        """With only those positions and roll calls."""
         spans = dict.fromkeys(["items", "second", "widths", "absence"], roll_calls)
         spans |= dict.fromkeys(["positions", "habits"], seats)
         held = ((name, array) for name, array in vars(self).items() if array is not None)

@@ -14,9 +14,9 @@ import numpy as np
 
 from nonsep.arrays import Singles
 from nonsep.likelihoods.interface import Likelihood
-from nonsep.likelihoods.slices import Slices, slice_of
+from nonsep.likelihoods.slices import Slices, credit, seated, slice_of
 from nonsep.numerics.compiled import default_method, kernel
-from nonsep.numerics.lanes import WIDTH, aligned_zeros, broadcast, load, store, total
+from nonsep.numerics.lanes import WIDTH, aligned_zeros, load, singles, store, total
 
 # A part's work must dwarf the cost of handing it to another thread.
 _LEAST_CELLS, _MOST_PARTS = 800_000, 16
@@ -50,33 +50,36 @@ def _add_part(
 
     Members go two at a time, which shares the loads and overlaps the arithmetic.
     """
-    votes, top, left = slice_of(slices, t)
+    (votes, _, left), places = slice_of(slices, t), seated(slices, t, positions)
     first, last = part * len(votes) // len(parts), (part + 1) * len(votes) // len(parts)
-    dims, on_items, pulls = len(positions), parts[part], aligned_zeros(2, _TILE, np.float32)
+    dims, on_items = len(positions), parts[part]
+    pulls = aligned_zeros(2, min(_TILE, votes.shape[1]), np.float32)
+    on_seats = np.zeros((dims, last - first), np.float32)
     for start in range(left, left + votes.shape[1], _TILE):
         end = min(start + _TILE, left + votes.shape[1])
-        for i in range(top + first, top + last, 2):
-            k = min(i + 1, top + last - 1)
+        for i in range(first, last, 2):
+            k = min(i + 1, last - 1)
             for j in range(start, end, WIDTH):
                 one = other = load(items, dims, j)
                 for d in range(dims):
                     b = load(items, d, j)
-                    one, other = one + b * positions[d, i], other + b * positions[d, k]
+                    one, other = one + b * places[d, i], other + b * places[d, k]
                 further = load(items, len(items) - 1, j)
-                own = likelihood.pulls(load(votes, i - top, j - left), one, further)
-                next_ = likelihood.pulls(load(votes, k - top, j - left) * (k - i), other, further)
+                own = likelihood.pulls(load(votes, i, j - left), one, further)
+                next_ = likelihood.pulls(load(votes, k, j - left) * (k - i), other, further)
                 store(pulls, 0, j - start, own[0])
                 store(pulls, 1, j - start, next_[0])
                 for n in range(len(own)):
                     store(on_items, dims + n, j, load(on_items, dims + n, j) + own[n] + next_[n])
             for d in range(dims):
-                x, y, on_x, on_y = positions[d, i], positions[d, k], broadcast(0), broadcast(0)
+                x, y, on_x, on_y = places[d, i], places[d, k], singles(0), singles(0)
                 for j in range(start, end, WIDTH):
                     one, other = load(pulls, 0, j - start), load(pulls, 1, j - start)
                     store(on_items, d, j, load(on_items, d, j) + one * x + other * y)
                     on_x, on_y = on_x + one * load(items, d, j), on_y + other * load(items, d, j)
-                on_positions[d, i] += total(on_x)
-                on_positions[d, k] += total(on_y)
+                on_seats[d, i - first] += total(on_x)
+                on_seats[d, k - first] += total(on_y)
+    credit(slices, t, first, on_seats, on_positions)
 
 
 def _share(arguments: tuple[Any, ...], count: int) -> None:

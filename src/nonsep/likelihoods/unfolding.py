@@ -24,13 +24,13 @@ from nonsep.numerics.lanes import (
     WIDTH,
     Lanes,
     aligned_zeros,
-    broadcast,
     doubles,
     if_negative,
     load,
     maximum,
     minimum,
     pad,
+    singles,
     store,
     total,
 )
@@ -57,7 +57,7 @@ def flanks_at(items: Singles, position: float, first: int) -> tuple[Lanes, Lanes
 class Unfolding(Likelihood):
     @method
     def log_cdf(self, margin: Lanes) -> Lanes:
-        return doubles(_soft_minimum(margin, broadcast(0)))
+        return doubles(_soft_minimum(margin, singles(0)))
 
     @method
     def slope(self, margin: Lanes) -> Lanes:
@@ -99,7 +99,7 @@ UNFOLDING = Unfolding()
 def vote_chances(votes: Votes, items: Singles, position: float, seat: int, first: int) -> Lanes:
     """The probabilities of some of a member's votes, were they at `position`, and 1 for no vote."""
     vote, (one, other) = load(votes, seat, first), flanks_at(items, position, first)
-    odds, certain = wide_exp(0 - one) + wide_exp(0 - other), broadcast(1)
+    odds, certain = wide_exp(0 - one) + wide_exp(0 - other), singles(1)
     return if_negative(0 - vote * vote, if_negative(vote, odds, certain) / (1 + odds), certain)
 
 
@@ -124,13 +124,13 @@ def add_gradient(
     sums = aligned_zeros(len(votes), WIDTH, np.float32)
     for j in range(0, votes.shape[1], WIDTH):
         b1, b2 = load(items, 0, j), load(items, 2, j)
-        on_b1 = on_alpha1 = on_b2 = on_alpha2 = broadcast(0)
+        on_b1 = on_alpha1 = on_b2 = on_alpha2 = singles(0)
         for i in range(len(votes)):
             vote, theta = load(votes, i, j), positions[0, i]
             one, other = flanks_at(items, theta, j)
             one, other = wide_exp(0 - one), wide_exp(0 - other)
             odds = one + other
-            pull = vote * if_negative(vote, broadcast(1), odds) / (odds * (1 + odds))
+            pull = vote * if_negative(vote, singles(1), odds) / (odds * (1 + odds))
             one, other = one * pull, other * pull
             on_b1, on_alpha1 = on_b1 + one * theta, on_alpha1 + one
             on_b2, on_alpha2 = on_b2 + other * theta, on_alpha2 + other

@@ -12,13 +12,17 @@ if TYPE_CHECKING:
 REGISTRY = {
     "nonseparable": "nonsep.models.item_response:NONSEPARABLE",
     "separable": "nonsep.models.item_response:SEPARABLE",
-    "dynamic": "nonsep.models.item_response:DYNAMIC",
+    "dynamic": "nonsep.models.linked:DYNAMIC",
+    "constant": "nonsep.models.linked:CONSTANT",
+    "issues": "nonsep.models.linked.issues:ISSUES",
     "unfolding": "nonsep.models.unfolding:UNFOLDING",
     "wnominate": "nonsep.models.nominate:WNOMINATE",
     "dwnominate": "nonsep.models.nominate:DWNOMINATE",
 }
 # Both are fitted by default. The baseline needs no poles, and LOO measures the others against it.
 DEFAULTS, BASELINE = ("nonseparable", "separable"), "separable"
+# The default where sessions are too small to be scaled alone.
+TOGETHER = "dynamic"
 # What the spectrum comes from where the line is bent.
 BENT = "unfolding"
 

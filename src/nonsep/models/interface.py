@@ -4,12 +4,15 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from nonsep.arrays import Flags, Floats, Votes
+from nonsep.data.careers import careers_of
 from nonsep.data.sessions import Label, Session
 from nonsep.inference.quantities import Quantity
 from nonsep.inference.specification import Priors
@@ -23,7 +26,7 @@ Tell = Callable[[str], None]
 # An array, after the names of its axes.
 Variable = tuple[tuple[str, ...], NDArray[Any]]
 # The axes of draws that run over the model's dimensions.
-DIMENSION_AXES = ("dim", "row", "column", "beta_dim", "second_dim", "coefficient_dim")
+DIMENSION_AXES = ("dim", "row", "column", "beta_dim", "second_dim", "coefficient_dim", "offset_dim")
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Options:
     omega: float | None = None
     abstentions: str = "missing"
     absences: str = "missing"
+    issue: tuple[str, ...] = ()
 
     def seeds(self, session: Label, model: str, count: int) -> list[np.random.SeedSequence]:
         """They depend on the session and the model, and not on what else is being fitted."""
@@ -99,6 +103,7 @@ class Fit:
         seen: (D,), which dimensions the votes support.
         draws: By ArviZ's group and the variable's name. Only samplers give any.
         axes: The labels along those variables' axes, but for members and roll calls.
+        tables: Any of the model's own, by name.
     """
 
     positions: Summary
@@ -116,20 +121,38 @@ class Fit:
     overlapping: Sequence[int] = ()
     draws: Mapping[str, Mapping[str, Variable]] = field(default_factory=dict)
     axes: Mapping[str, ArrayLike] = field(default_factory=dict)
+    tables: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+
+
+def summary_table(summary: Summary, *axes: pl.DataFrame) -> pl.DataFrame:
+    """A row for each entry of the `summary`, after the labels of its place along each axis."""
+    labels = reduce(partial(pl.DataFrame.join, how="cross", maintain_order="left_right"), axes)
+    columns = {name: np.ravel(values) for name, values in vars(summary).items()}
+    return labels.hstack(pl.DataFrame(columns).cast(pl.Float64).fill_nan(None))
+
+
+def series_labels(session: Session) -> pl.Series:
+    """Roll calls with the same text here are repeats of one another."""
+    blank = pl.repeat(None, session.roll_calls.height, eager=True)
+    return session.roll_calls.get_column("same_as", default=blank).cast(pl.String)
 
 
 @dataclass(frozen=True, eq=False)
 class Stored:
     """A fit as a run keeps it: its estimates, and a way to read any draws by their names.
 
-    `votes` are the session's outcomes. `roll_calls` is (J, K), in the order of the fit's.
+    `roll_calls` is (J, K), in the order of the fit's.
     """
 
-    votes: Votes
+    session: Session
     positions: Floats
     roll_calls: Floats
     weights: dict[str, float]
     draws: Callable[..., list[NDArray[Any]]] | None
+
+    @property
+    def votes(self) -> Votes:
+        return self.session.outcomes
 
 
 @dataclass(frozen=True)
@@ -146,6 +169,8 @@ class Model(ABC):
         axes: What its dimensions are called, if the poles do not define them.
         credit: Whom to cite for it.
         dims: Its number of dimensions, if it can have no other.
+        usual_dims: The number that it has by default, if that is not the usual one.
+        bridges: Whether it puts several chambers on one scale.
     """
 
     name: str
@@ -158,6 +183,8 @@ class Model(ABC):
     axes: str | None = None
     credit: str = ""
     dims: int | None = None
+    usual_dims: int | None = None
+    bridges: bool = False
 
     @property
     def in_a_sentence(self) -> str:
@@ -170,6 +197,12 @@ class Model(ABC):
     @abstractmethod
     def check(self, sessions: Sequence[Prepared], options: Options, unit: str) -> None:
         """Refuse what it cannot fit. `unit` is what a session is called."""
+
+    def identity(self, sessions: Sequence[Session], options: Options) -> list[object]:
+        """What a fit takes from the sessions besides their votes, poles and covariates."""
+        if not self.joint:
+            return []
+        return [[[each.label for each in sessions], careers_of(sessions).owners.tolist()]]
 
     @abstractmethod
     def cap(self, cells: int, engine: str) -> int:

@@ -1,30 +1,26 @@
-"""Binding and Stoetzer's item-response model: for one session, and with positions that move."""
+"""Binding and Stoetzer's item-response model, for one session."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
-from nonsep.arrays import Floats, Integers, Singles, Votes
+from nonsep.arrays import Floats, Singles, Votes
 from nonsep.data.ballots import Ballot
-from nonsep.data.careers import careers_of, require_links
-from nonsep.data.sessions import Session
 from nonsep.errors import NonsepError
 from nonsep.inference.specification import Specification, specify
 from nonsep.likelihoods.statistics import FitStatistics, fit_statistics, point_log_probabilities
-from nonsep.messages import listing, log
+from nonsep.messages import listing
 from nonsep.models.interface import Fit, Model, Options, Prepared, Stored, Task, Tell
 
 if TYPE_CHECKING:
     from nonsep.inference.mode import Mode
-    from nonsep.inference.sampling import Parallel, Sampler
+    from nonsep.inference.sampling import Parallel, Sampled, Sampler
     from nonsep.likelihoods.interface import Likelihood
+    from nonsep.models.linked.seating import Seating
 
-# Labels further apart than this, such as dates written as numbers, do not count sessions or years.
-_LONGEST_GAP = 50
 # Abstentions keep roll calls in that are far more lopsided.
 _WIDER_DIFFICULTY = 2
 _ORDERED = (
@@ -78,6 +74,11 @@ class ItemResponse(Model):
         from nonsep.likelihoods.probit import PROBIT
 
         return ORDERED if self.middle else PROBIT
+
+    def seating(self, task: Task) -> Seating:
+        from nonsep.models.linked.seating import by_chamber
+
+        return by_chamber([each.session for each in task.sessions])
 
     def specification(self, task: Task) -> Specification:
         sessions, options = task.sessions, task.options
@@ -159,6 +160,12 @@ class ItemResponse(Model):
         way = posterior.point_fits if task.options.engine == "map" else posterior.sampled_fits
         return way(self.under(task.options), task, parallel, tell)
 
+    def completed(
+        self, task: Task, sampled: Sampled, fits: list[Fit], parallel: Parallel, tell: Tell
+    ) -> list[Fit]:
+        """The sampled `fits`, with whatever else the model finds."""
+        return fits
+
     def draws(self, stored: Stored) -> tuple[Singles, Singles]:
         """θ, as (chain, draw, member, dim), and b, α and any `further` along one last axis."""
         if stored.draws is None:
@@ -233,62 +240,5 @@ class ItemResponse(Model):
         ]
 
 
-def series_labels(session: Session) -> pl.Series:
-    """Roll calls with the same text here are repeats of one another."""
-    blank = pl.repeat(None, session.roll_calls.height, eager=True)
-    return session.roll_calls.get_column("same_as", default=blank).cast(pl.String)
-
-
-def _series(sessions: Sequence[Session]) -> Integers | None:
-    labels = pl.concat(map(series_labels, sessions))
-    if labels.drop_nulls().is_unique().all():
-        return None
-    apart = len(labels) + 1 + np.arange(len(labels))
-    return np.where(labels.is_null(), apart, labels.rank("dense").fill_null(0)).astype(int)
-
-
-@dataclass(frozen=True)
-class Dynamic(ItemResponse):
-    """Sessions linked by a random walk. It is separable unless all dimensions have poles.
-
-    All sessions share one A, which holds the scale. With an A of its own, a session could shrink
-    its positions and raise its saliences, and the walk would reward it for that.
-    """
-
-    def specification(self, task: Task) -> Specification:
-        from nonsep.inference.sampler.walk import random_walk
-
-        sessions, options = [each.session for each in task.sessions], task.options
-        labels: list[Any] = [session.label for session in sessions]
-        counted = isinstance(labels[0], int) and np.diff(labels).max() <= _LONGEST_GAP
-        times = labels if counted else range(len(labels))
-        link = random_walk(careers_of(sessions), times, options.dims, options.omega)
-        return replace(super().specification(task), link=link, series=_series(sessions))
-
-    def check(self, sessions: Sequence[Prepared], options: Options, unit: str) -> None:
-        require_links([each.session for each in sessions], self.name, unit, options.dims)
-        self._check_responses(sessions, options)
-        if lack_of_poles(sessions, unit):
-            log.warning("The dynamic model is separable here, since a dimension has no poles.")
-
-    def method(self, options: Options, sessions: int) -> list[str]:
-        fixed = f" with ω fixed at {options.omega}" if options.omega else ""
-        return [
-            *super().method(options, sessions),
-            f"In the dynamic model, positions follow a random walk{fixed}, and all sessions are "
-            "standardised together. Roll calls that are marked as the same share their parameters.",
-        ]
-
-
 NONSEPARABLE = ItemResponse("nonseparable", "Non-separable", revision=2)
 SEPARABLE = ItemResponse("separable", "Separable", revision=2, separable=True)
-DYNAMIC = Dynamic(
-    "dynamic",
-    "Dynamic",
-    revision=2,
-    joint=True,
-    inherits=False,
-    engines=("native",),
-    options=("omega", "abstentions", "absences"),
-    credit="The dynamic model follows Martin and Quinn (2002).",
-)

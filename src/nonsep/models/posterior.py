@@ -1,23 +1,21 @@
 """Fitting an item-response model, and naming what its engines return."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from nonsep.arrays import Floats
-from nonsep.data.ballots import absences_of
-from nonsep.data.careers import careers_of
+from nonsep.arrays import Floats, Singles, Votes
 from nonsep.inference.orientation import anchored, voted_on
 from nonsep.inference.point import PointEstimate, point_estimate
 from nonsep.inference.quantities import Quantity, by_dimension, derived
 from nonsep.inference.sampling import CHAINS, Parallel, Sampled, one_by_one, sample
 from nonsep.inference.scale import Restatement
 from nonsep.inference.specification import POLE, Specification
-from nonsep.likelihoods.statistics import fit_statistics, point_log_probabilities
+from nonsep.likelihoods.interface import Likelihood
+from nonsep.likelihoods.statistics import FitStatistics, fit_statistics, point_log_probabilities
 from nonsep.models.interface import DIMENSION_AXES, Fit, Task, Tell, Variable
 from nonsep.models.item_response import ItemResponse
 from nonsep.numerics.diagnostics import Summary, point_summary, summarise
@@ -26,19 +24,33 @@ from nonsep.numerics.diagnostics import Summary, point_summary, summarise
 def sample_task(
     model: ItemResponse, task: Task, parallel: Parallel = one_by_one, tell: Tell = lambda _: None
 ) -> Sampled:
-    spec, sessions = model.specification(task), [each.session for each in task.sessions]
-    seeds = task.options.seeds(sessions[0].label, model.name, CHAINS)
+    spec, first = model.specification(task), task.sessions[0].session
+    seeds = task.options.seeds(first.label, model.name, CHAINS)
     tell("warming up")
-    slices = [
-        np.hstack([each.outcomes, absences_of(each.ballots)]) if spec.absences else each.outcomes
-        for each in sessions
-    ]
+    slices = model.seating(task).votes(spec.absences)
     sampler = model.sampler(task.options, spec)(slices, spec, seeds, parallel, task.guess)
     tell("sampling")
     return sample(sampler, task.cap, task.inheritance.positions if task.inheritance else None, tell)
 
 
-def _summarised(found: Sequence[Quantity[Floats]]) -> list[Quantity[Summary]]:
+def parts_of(model: ItemResponse, task: Task, spec: Specification) -> list[tuple[Any, Any]]:
+    """Each session's places among the positions and the roll calls of the draws."""
+    if not spec.link:
+        return [(slice(None), slice(None))]
+    seating = model.seating(task)
+    return list(zip(seating.by_member(spec.link.owners), seating.items, strict=True))
+
+
+def statistics_of(
+    likelihood: Likelihood, votes: Votes, positions: Singles, items: Singles
+) -> FitStatistics:
+    """At the posterior means of the predictors."""
+    means = likelihood.mean_predictors(positions, items), items.mean(axis=(0, 1), dtype=float)
+    logs = likelihood.outcome_logs(votes, *means)
+    return fit_statistics(votes, logs, likeliest=likelihood.likeliest(*means))
+
+
+def summarised(found: Sequence[Quantity[Floats]]) -> list[Quantity[Summary]]:
     summary = summarise(np.stack([each.values for each in found], axis=-1))
     return [Quantity(q.name, q.dims, summary[..., n], q.signed) for n, q in enumerate(found)]
 
@@ -122,22 +134,17 @@ def sampled_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell
     spec, before, fits = sampled.specification, task.inheritance, []
     whole, verdict, thinned = sampled.oriented.restated, sampled.verdict, sampled.stored
     slopes, present = whole.coefficients(), np.argwhere(spec.present).tolist()
-    coefficients = _summarised(
+    coefficients = summarised(
         [Quantity(spec.terms[k], (d,), slopes[..., d, k]) for d, k in present]
     )
     anchors = anchored(sampled.oriented, spec, before.anchored if before else None)
     seen = voted_on(whole)
     axes = dict.fromkeys(DIMENSION_AXES, np.arange(spec.dims) + 1)
-    careers = careers_of([each.session for each in task.sessions])
-    for votes, *part in zip(careers.votes, careers.seats, careers.roll_calls, strict=True):
-        restated, stored = (
-            replace(each, draws=each.draws.within(*part)) for each in (whole, thinned)
-        )
-        weights, draws = _summarised(derived(restated, spec)), _draws(stored, spec, model.further)
+    for prepared, part in zip(task.sessions, parts_of(model, task, spec), strict=True):
+        restated, stored = whole.within(part[0], slice(0)), thinned.within(*part)
+        weights, draws = summarised(derived(restated, spec)), _draws(stored, spec, model.further)
         drawn = {name: values for name, (_, values) in draws["posterior"].items()}
         raw = stored.draws.positions, stored.draws.all_items
-        means = spec.likelihood.mean_predictors(*raw), raw[1].mean(axis=(0, 1), dtype=float)
-        logs = spec.likelihood.outcome_logs(votes, *means)
         items = map(summarise, (drawn["beta"], drawn["alpha"], stored.discriminations()))
         roll_calls = _roll_calls("beta", next(items), next(items), next(items), spec.dims)
         if model.middle:
@@ -151,7 +158,7 @@ def sampled_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell
         fit = Fit(
             verdict.positions[part[0]],
             roll_calls + _kinds(model, *raw),
-            fit_statistics(votes, logs, likeliest=spec.likelihood.likeliest(*means)),
+            statistics_of(spec.likelihood, prepared.session.outcomes, *raw),
             sampled.iterations,
             verdict.problems,
             anchors,
@@ -166,7 +173,7 @@ def sampled_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell
             axes=axes | {"term": list(spec.terms)},
         )
         fits.append(fit)
-    return fits
+    return model.completed(task, sampled, fits, parallel, tell)
 
 
 def _point(

@@ -56,6 +56,12 @@ def point_summary(values: Floats, replicates: Sequence[Floats] = ()) -> Summary:
     return Summary(values, sd, values - reach, values + reach, missing, missing, missing)
 
 
+def normal_summary(mean: float, error: float) -> Summary:
+    """Of an estimate with a standard `error`."""
+    reach = ndtri(0.975) * error
+    return Summary(*np.array([mean, error, mean - reach, mean + reach, *[np.nan] * 3]))
+
+
 @helper
 def _products(chains: Floats, length: int, lag: int) -> float:
     """The sum of each draw times the one `lag` later. Each chain is `length` draws, then zeros."""

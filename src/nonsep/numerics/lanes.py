@@ -111,7 +111,6 @@ def _conversion(wanted: Any) -> Callable[..., Any]:
 
 # The same number in every lane, or lanes of the other precision.
 singles, doubles = _conversion(_SINGLES), _conversion(_DOUBLES)
-broadcast = singles
 
 
 @_intrinsic

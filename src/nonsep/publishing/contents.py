@@ -7,8 +7,10 @@ import polars as pl
 from nonsep.peers.comparison import WITHIN_PARTIES, agreement, fit_beside, within_parties
 from nonsep.plots import curves, members, roll_calls, space, spectrum, trends
 from nonsep.plots.figure import Figure
+from nonsep.plots.offsets import offsets
+from nonsep.publishing.links import bridge_table, chamber_table, issue_table
 from nonsep.publishing.spectrum import ends
-from nonsep.publishing.table import Table, number, table
+from nonsep.publishing.table import Table, interval, table
 from nonsep.questions.loo import loo
 from nonsep.runs.addenda import addendum
 from nonsep.runs.run import KEYS, Run
@@ -23,12 +25,7 @@ _QUICK_LOO = 2_000_000
 
 def _estimates(run: Run, rows: pl.DataFrame) -> pl.DataFrame:
     """A column per parameter, with its mean and interval."""
-    cells = [
-        number(row["mean"])
-        + (f" [{number(row['lower'])}, {number(row['upper'])}]" if row["lower"] is not None else "")
-        + "*" * bool(row.get("weakly_anchored"))
-        for row in rows.to_dicts()
-    ]
+    cells = [interval(row) + "*" * bool(row.get("weakly_anchored")) for row in rows.to_dicts()]
     rows = run.with_names(rows).with_columns(cell=pl.Series(cells))
     return rows.pivot("parameter", index=KEYS, values="cell")
 
@@ -116,6 +113,8 @@ def contents(run: Run) -> dict[str, list[Part]]:
         "The spectrum": (
             [] if places is None else [spectrum.spectrum(run, places), [ends(run, places, "; ")]]
         ),
+        "Chambers": [[chamber_table(run), bridge_table(run)] if run.has("chambers") else []],
+        "Issues": [[*offsets(run), issue_table(run, "; ")] if run.has("issue_spreads") else []],
         "Non-separability and salience": [
             trends.non_separability(run),
             trends.salience(run),

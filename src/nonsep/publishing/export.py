@@ -16,13 +16,13 @@ from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
 from nonsep.files import write_files
 from nonsep.questions.cautions import cautions
-from nonsep.runs.run import KEYS, Run, file_name, labelled
+from nonsep.runs.run import KEYS, OWN_TABLES, Run, file_name, labelled
 from nonsep.runs.spectrum import completed, has_spectrum, spectrum_draws
 
 # A spreadsheet runs a cell that starts so, unless the cell is a number.
 _FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"^[+-]?\d+(\.\d+)?$"
 _KINDS = ("csv", "dta", "rds")
-_DETAILS = ("state", "district", "country")
+_DETAILS = ("state", "district", "country", "chamber")
 
 
 def as_csv(table: pl.DataFrame) -> bytes:
@@ -102,6 +102,11 @@ def estimates(run: Run) -> dict[str, pl.DataFrame]:
         **{
             name: run.table(name).join(fits, KEYS, maintain_order="left")
             for name in ("weights", "coefficients", "roll_calls")
+        },
+        **{
+            name: run.table(name).join(fits, KEYS, maintain_order="left")
+            for name in OWN_TABLES
+            if run.has(name)
         },
         "fit": run.fit.drop("anchored", "overlapping", "key", "draws_digest"),
     }

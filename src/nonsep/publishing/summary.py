@@ -10,9 +10,11 @@ import polars as pl
 
 from nonsep.data.sessions import Label
 from nonsep.models import find
+from nonsep.publishing.links import chamber_findings, chamber_table, issue_findings, issue_table
 from nonsep.publishing.spectrum import ends, explanation
 from nonsep.publishing.table import Table, number
 from nonsep.questions.cautions import (
+    span_of,
     unseen_dimensions,
     unsound_order,
     unsound_scale,
@@ -98,9 +100,17 @@ def _table(run: Run, models: list[str]) -> Table:
     headers = [run.unit]
     headers += ["Non-separability\n[95% interval]", "Reading"] if pairs else []
     headers += [f"Saliences,\n{model}" for model in models]
-    table = Table([*headers, "Converged"], [])
-    for label in (entry["label"] for entry in run.manifest["sessions"]):
-        cells = [str(label), *(non_separability(label) if pairs else [])]
+    table, labels = (
+        Table([*headers, "Converged"], []),
+        [s["label"] for s in run.manifest["sessions"]],
+    )
+    # Joint models have one A for all sessions.
+    shared = all(find(model).joint for model in models) and not run.drifting_scale
+    for label in labels[:1] if shared else labels:
+        cells = [
+            span_of(labels) if shared else str(label),
+            *(non_separability(label) if pairs else []),
+        ]
         cells += [saliences(label, model) for model in models]
         table.rows.append([*cells, _convergence([fits.get((label, m)) for m in models])])
     return table
@@ -170,6 +180,12 @@ def summary(run: Run) -> Summary:
     if run.sampled.height < run.fit.height:
         parts.append(_estimates(run))
     parts[-1][1].extend([*absence_findings(run), *unused_abstentions(run)])
+    if run.has("chambers"):
+        parts.append(
+            (chamber_table(run), [*chamber_findings(run), "run.bridges and the report list them."])
+        )
+    if run.has("issue_spreads"):
+        parts.append((issue_table(run, "\n"), list(issue_findings(run))))
     if (places := held(run)) is not None:
         parts.append((ends(run, places, "\n"), [*explanation(run, places), *unsound_order(run)]))
     several = len(run.manifest["sessions"]) > 1
@@ -214,7 +230,7 @@ def findings(run: Run) -> Iterator[str]:
         yield f"{where} spectrum runs from {last[0]} to {last[-1]}."
     yield from explanation(run, places)
     yield from _non_separability(run, weights.filter(pl.col("model").is_in(crossed[:1].implode())))
-    yield from absence_findings(run)
+    yield from (*absence_findings(run), *chamber_findings(run), *issue_findings(run))
     if run.settings.dims > 1 and (shares := _by_model(weights, "share[1]")):
         each = " and ".join(f"{share:.0%} in {model}" for model, share in shares)
         yield f"{average}the share of salience that “{run.dimensions[0]}” carries is {each}."

@@ -43,6 +43,12 @@ def number(value: float, decimals: int = 2) -> str:
     return f"{value:z,.{decimals}f}".replace("-", "−")
 
 
+def interval(row: dict[str, Any]) -> str:
+    """A row's mean, with its interval if it has one."""
+    bounds = "" if row["lower"] is None else f" [{number(row['lower'])}, {number(row['upper'])}]"
+    return number(row["mean"]) + bounds
+
+
 def _text(value: object, column: str) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"

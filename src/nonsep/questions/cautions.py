@@ -1,10 +1,12 @@
 """What anyone who uses a run's estimates must know."""
 
+from collections.abc import Iterable
 from itertools import product
 
 import polars as pl
 
 from nonsep.data.ranges import format_range
+from nonsep.data.sessions import Label
 from nonsep.models import BENT
 from nonsep.questions.taking_part import unused_abstentions
 from nonsep.runs.preparation import empty_poles
@@ -12,10 +14,14 @@ from nonsep.runs.run import KEYS, Run
 from nonsep.runs.spectrum import MAIN_AXIS, held, sessions_with
 
 
-def which_sessions(run: Run, labels: pl.Series) -> str:
-    """Such as Congress 89-91,95."""
-    numbered = labels.dtype.is_integer()
-    return f"{run.unit} {format_range(labels) if numbered else ', '.join(labels)}"
+def span_of(labels: Iterable[Label]) -> str:
+    """Such as 89-91,95."""
+    numbers = [each for each in labels if isinstance(each, int)]
+    return format_range(numbers) if numbers else ", ".join(map(str, labels))
+
+
+def which_sessions(run: Run, labels: Iterable[Label]) -> str:
+    return f"{run.unit} {span_of(labels)}"
 
 
 def _where(run: Run, fits: pl.DataFrame) -> str:

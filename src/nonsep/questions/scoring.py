@@ -85,7 +85,7 @@ def _scored(run: Run, label: Label, model: str, given: Session, jobs: int | None
     rows = labelled((label, model), people)
     return rows.join(dims, how="cross", maintain_order="left_right").with_columns(
         pl.when(pl.col("votes") > 0)
-        .then(pl.Series(np.concatenate([getattr(each, name) for each in summaries])))
+        .then(pl.Series(np.concatenate([getattr(each, name)[: len(dims)] for each in summaries])))
         .alias(name)
         for name in ("mean", "sd", "lower", "upper")
     )

@@ -8,17 +8,19 @@ from functools import partial
 
 from nonsep.arguments import Several, as_texts
 from nonsep.data.ballots import Ballot
-from nonsep.data.sessions import Panel, Session, check_size
+from nonsep.data.sessions import Panel, Session, as_panel, check_size
 from nonsep.errors import NonsepError
 from nonsep.messages import some
+from nonsep.readers.annotating import annotated
 from nonsep.readers.codes import stated_codes
+from nonsep.readers.court import is_court, read_court
 from nonsep.readers.details import typed, typed_roll_calls
-from nonsep.readers.files import Source
+from nonsep.readers.files import Source, grids_of, path_of
 from nonsep.readers.identity import STANDARD
 from nonsep.readers.linking import Unlinked, default_labels, link
 from nonsep.readers.options import Notes, Options
 from nonsep.readers.part import Part
-from nonsep.readers.sources import details_of, opened, parts_of
+from nonsep.readers.sources import details_of, only_table, opened, parts_of
 from nonsep.readers.table import Table
 from nonsep.readers.un import is_un, read_un
 
@@ -48,6 +50,7 @@ def read(
     header: bool | None = None,
     sheet: str | None = None,
     chamber: str | None = None,
+    presidents: bool = False,
     encoding: str | None = None,
 ) -> Panel:
     """Your own votes, unscreened. The reading is logged, and kept in each session's `notes`.
@@ -67,7 +70,7 @@ def read(
         abstain, absent: The codes for each.
         missing: Codes for no vote, whatever the reason.
         session: The column, of the votes or of `members`, that divides them into sessions. For a
-            file of the UN's votes, the range of sessions to read.
+            file of the UN's or the Supreme Court's votes, the range of sessions to read.
         roll_call: The columns that identify roll calls, where those are not columns themselves.
         members: A table of members' details, with a header. Or one for each source.
         roll_calls: Likewise, of roll calls' details.
@@ -76,7 +79,9 @@ def read(
             the rows are members, and a table that suggests otherwise is refused.
         header: Whether a text file or a sheet has a header. By default, its cells decide.
         sheet: The sheet of a workbook, the file in a zip, or the object in an R or JSON file.
-        chamber: The one to read, from LegiScan's zip or a table with a `chamber` column.
+        chamber: The one to read, from LegiScan's zip or a table with a `chamber` column. By
+            default, several stand side by side in each session.
+        presidents: Whether to keep presidents' announced positions, as votes.
         encoding: That of any text file which is not UTF-8. By default, Windows-1252.
 
     Raises:
@@ -103,6 +108,7 @@ def read(
         header=header,
         sheet=sheet,
         chamber=chamber,
+        presidents=presidents,
         encoding=encoding and _known_encoding(encoding),
     )
     if not (sources := [*_listed(source), *more]):
@@ -122,17 +128,26 @@ def read(
             )
         repeats = None if agendas[0] is None else details_of(found[0], agendas[0], options)
         return read_un(table, repeats, options)
+    if isinstance(table, Table) and is_court(table, options):
+        if len(found) > 1 or members is not None:
+            raise table.notes.error("the Court's votes come as one file, which takes no --members.")
+        court = read_court(table, options)
+        details = None if agendas[0] is None else details_of(found[0], agendas[0], options)
+        return annotated(court, details) if details else court
     labels = default_labels(stems)
     parts = [
         (part, labels[n], each.notes)
         for n, each in enumerate(found)
         for part in parts_of(each, rosters[n], agendas[n], options)
     ]
+    chambers = [part.chamber for part, *_ in parts]
+    if len(set(chambers) - {None}) == len(parts) > 1:  # One file for each chamber of a session.
+        parts = [(part, "1", notes) for part, _, notes in parts]
     whose = {None if part.legislature is None else part.legislature.name for part, *_ in parts}
     if len(whose - {None}) > 1:
         raise NonsepError(f"These are the votes of {some(whose - {None})}. Fit each by itself.")
     legislature = None if None in whose else parts[0][0].legislature
-    if all(isinstance(each.votes, Part) for each in found):
+    if all(isinstance(each.votes, list) for each in found):
         parts.sort(key=lambda each: str(each[0].label))  # LegiScan's begin with the year.
     sessions = link([_session(*each) for each in parts], check_ids=id is None)
     if legislature is None:
@@ -143,6 +158,21 @@ def read(
         title=legislature.title or some(filter(None, stems), 3),
         sessions=sessions,
     )
+
+
+def annotate(panel: Panel, roll_calls: Source, *, encoding: str | None = None) -> Panel:
+    """Add a table of roll calls' details, such as their issues or `same_as`, to loaded votes.
+
+    Args:
+        panel: From `load` or `read`.
+        roll_calls: A file or a frame with a column `roll_call_id` or `rollnumber`. Where numbers
+            repeat, it needs the columns `session` (or `congress`) and `chamber` too.
+        encoding: As for `read`.
+    """
+    path = path_of(roll_calls)
+    notes = Notes(path.name if path else "The table of details")
+    grids = grids_of(roll_calls, encoding and _known_encoding(encoding), notes)
+    return annotated(as_panel(panel), only_table(grids, notes))
 
 
 def _columns(given: Columns) -> str | None:
@@ -188,7 +218,7 @@ def _session(part: Part, default_label: str, notes: Notes) -> Unlinked:
         notes=tuple(notes.lines),
         made_up=("label",) * (not part.label) + ("roll_call_id",) * part.counted,
     )
-    return Unlinked(label, members, build)
+    return Unlinked(label, members, build, part.chamber)
 
 
 def _name(stems: Sequence[str | None], sessions: Sequence[Session]) -> str:

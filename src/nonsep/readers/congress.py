@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from nonsep.data.chambers import PRESIDENT
 from nonsep.data.sessions import Panel, Pole
 from nonsep.messages import some
 from nonsep.readers import words
@@ -25,21 +26,24 @@ _SHAPES = (
 )
 
 
-def as_congress(part: Part, notes: Notes) -> Part:
-    """If it is Congress: with `party_code`, `state` and poles, and only the states' members."""
+def as_congress(part: Part, presidents: bool, notes: Notes) -> Part:
+    """If it is Congress: with `party_code`, `state` and poles, and only the states' members.
+
+    Any `presidents` who are kept are marked in the column `chamber`.
+    """
     members = part.members
     for shape in _SHAPES:
         code, label, party = (words.first_of([word], members.columns) for word in shape)
         if code and label and party:
             break
     else:
-        return _without_presidents(part, notes)
+        return _settled(part, _marked(part, notes), presidents, notes)
     codes, parties = (folded(members[c]).cast(pl.Int64, strict=False) for c in (code, party))
     states = codes.replace_strict(STATES, default=None, return_dtype=pl.String)
     # Other bodies borrow these shapes, but then the states' names do not go with the codes.
     agree = members[label].str.head(1).str.to_uppercase() == states.str.head(1)
     if 5 * agree.sum() < 4 * (codes != _PRESIDENT).sum() or not agree.any():
-        return _without_presidents(part, notes)
+        return _settled(part, _marked(part, notes), presidents, notes)
     members = members.with_columns(
         state_icpsr=codes.cast(pl.String),
         state=states,
@@ -58,13 +62,21 @@ def as_congress(part: Part, notes: Notes) -> Part:
     )
     president = (codes == _PRESIDENT).fill_null(False)
     delegate = is_delegate(states.fill_null(codes.cast(pl.String))) & ~president
-    _report(part, president, "as president", notes)
     _report(part, delegate, "as sitting for no state", notes)
-    return part.keep(~(president | delegate).to_numpy())
+    return _settled(part.keep(~delegate.to_numpy()), president.filter(~delegate), presidents, notes)
 
 
-def _without_presidents(part: Part, notes: Notes) -> Part:
-    """For a table not known to be Congress that marks a president as Voteview or pscl do."""
+def _settled(part: Part, president: pl.Series, keep: bool, notes: Notes) -> Part:
+    if not keep:
+        _report(part, president, "as president", notes)
+        return part.keep(~president.to_numpy())
+    others = pl.col("chamber") if "chamber" in part.members.columns else None
+    chamber = pl.when(president).then(pl.lit(PRESIDENT)).otherwise(others)
+    return replace(part, members=part.members.with_columns(chamber=chamber))
+
+
+def _marked(part: Part, notes: Notes) -> pl.Series:
+    """The presidents of any table that marks them as Voteview or pscl do."""
     members = part.members
     marked = pl.Series(np.zeros(members.height, bool))
     if chamber := words.first_of(["chamber"], members.columns):
@@ -73,8 +85,7 @@ def _without_presidents(part: Part, notes: Notes) -> Part:
         marked |= members[part.id].str.contains(r"\([DR] USA\)$").fill_null(False)
     if part.id == "icpsr" and set(members.columns) <= {"icpsr", "congress", "chamber"}:
         notes.warn("a president may be among these voters. Give Voteview's --members file too.")
-    _report(part, marked, "as president", notes)
-    return part.keep(~marked.to_numpy())
+    return marked
 
 
 def _poles(members: pl.DataFrame, entry: registry.Dataset) -> tuple[Pole, ...]:

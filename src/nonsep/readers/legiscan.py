@@ -30,14 +30,14 @@ _COLUMNS = {
 _CITATION = "LegiScan, legislative datasets (CC BY 4.0)."
 
 
-def read_legiscan(path: Path, options: Options, notes: Notes) -> Part | None:
-    """One chamber's floor votes, if this is such a zip."""
+def read_legiscan(path: Path, options: Options, notes: Notes) -> list[Part]:
+    """Each chamber's floor votes, if this is such a zip."""
     with reading(path):
         if path.suffix.lower() != ".zip" or not zipfile.is_zipfile(path):
-            return None
+            return []
         with opened_zip(path, notes) as archive:
             if not (found := next(filter(None, map(_VOTES.fullmatch, archive.namelist())), None)):
-                return None
+                return []
             folder = found[0].removesuffix("rollcalls.csv")
             votes, roll_calls, people, bills = (
                 pl.read_csv(
@@ -50,7 +50,22 @@ def read_legiscan(path: Path, options: Options, notes: Notes) -> Part | None:
     columns = (options.id, options.roll_call, options.session, options.votes, options.exclude)
     if options.codes or any(columns):
         raise notes.error("LegiScan states its own columns and codes. Give only --chamber.")
-    chamber = _chamber(roll_calls["chamber"], options.chamber, notes)
+    chambers = _chambers(roll_calls["chamber"], options.chamber, notes)
+    title = " ".join([state, *chambers[:1] * (len(chambers) == 1)])
+    about = Panel("-".join(title.lower().split()), (), title, "Session", ("interparty",), _CITATION)
+    label = session if "special" in fold(session) else session.split()[0]
+    parts = (_part(votes, roll_calls, people, bills, chamber, notes) for chamber in chambers)
+    return [replace(part, label=label, legislature=about) for part in parts]
+
+
+def _part(
+    votes: pl.DataFrame,
+    roll_calls: pl.DataFrame,
+    people: pl.DataFrame,
+    bills: pl.DataFrame,
+    chamber: str,
+    notes: Notes,
+) -> Part:
     votes = votes.join(roll_calls.filter(chamber=chamber), "roll_call_id", "semi").unique(
         maintain_order=True
     )
@@ -71,26 +86,23 @@ def read_legiscan(path: Path, options: Options, notes: Notes) -> Part | None:
         bills.rename({"title": "description", "description": "details"}),
         "bill_id",
     )
-    name, title = f"{state}-{chamber}".lower(), f"{state} {chamber}"
     return replace(
         part,
-        label=session if "special" in fold(session) else session.split()[0],
         members=members,
         roll_calls=roll_calls.drop("chamber"),
         codes=Codes(in_words(_CODES, Counter(dict(votes["vote"].value_counts().rows())))),
-        legislature=Panel(name, (), title, dimensions=("interparty",), citation=_CITATION),
         chamber=chamber,
         poles=_POLES if {pole.value for pole in _POLES} <= set(members["party"]) else (),
     )
 
 
-def _chamber(chambers: pl.Series, asked: str | None, notes: Notes) -> str:
+def _chambers(chambers: pl.Series, asked: str | None, notes: Notes) -> list[str]:
     """By the roll call, since a person's role is only their latest."""
     held: dict[str, int] = dict(sorted(chambers.drop_nulls().value_counts().rows()))
     if not held:
         raise notes.error("LegiScan has no roll calls for this session.")
-    if len(chosen := [name for name in held if fold(name) == fold(asked or name)]) == 1:
-        return chosen[0]
+    if chosen := [name for name in held if fold(name) == fold(asked or name)]:
+        return chosen
     listed = " and ".join(f"the {name} ({count:,} roll calls)" for name, count in held.items())
     flags = " or ".join(f"--chamber {name.lower()}" for name in held)
     raise notes.error(f"it holds {listed}. Give {flags}.")

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import polars as pl
 
+from nonsep.data.chambers import as_presidents, side_by_side
 from nonsep.data.sessions import Label, Session
 from nonsep.errors import NonsepError
 from nonsep.messages import log, some
@@ -24,6 +24,7 @@ class Unlinked:
     label: Label
     members: pl.DataFrame
     build: Callable[..., Session]
+    chamber: str | None
 
 
 def default_labels(stems: Sequence[str | None]) -> list[str]:
@@ -47,15 +48,18 @@ def link(sessions: Sequence[Unlinked], *, check_ids: bool) -> tuple[Session, ...
         check_ids: Whether to refuse ids that turn out to count each file's rows or seats.
     """
     keys = [fold(str(session.label)) for session in sessions]
-    if twice := [key for key in keys if keys.count(key) > 1]:
+    chambers = [session.chamber for session in sessions]
+    several = len(set(chambers)) > 1 and None not in chambers
+    places = list(zip(keys, chambers if several else keys, strict=True))
+    if twice := [place[0] for place in places if places.count(place) > 1]:
         raise NonsepError(
-            f"Session {some(twice)} is in more than one source. Give each session once, and fit "
-            "different chambers apart."
+            f"Session {some(twice)} is in more than one source. Give each session once, or if they "
+            "are different chambers', name those in a column headed chamber."
         )
     if all(re.fullmatch(r"[0-9]{1,15}", key) for key in keys):
         numbered = [replace(each, label=int(key)) for each, key in zip(sessions, keys, strict=True)]
         sessions = sorted(numbered, key=lambda session: int(session.label))
-    if len(sessions) > 1:
+    if len(set(keys)) > 1:
         log.info("The sessions are, in order, %s.", some((each.label for each in sessions), 30))
 
     ids = folded(pl.concat(session.members["member_id"] for session in sessions))
@@ -63,9 +67,15 @@ def link(sessions: Sequence[Unlinked], *, check_ids: bool) -> tuple[Session, ...
     whole = ids.str.contains(WHOLE).all() and (anonymous or not ids.has_nulls())
     digits = max(map(len, ids.drop_nulls()), default=1) if whole else None
     spellings: dict[str, str] = {}
-    linked = [_with_ids(session, digits, spellings) for session in sessions]
-    for n, (earlier, later) in enumerate(pairwise(linked), 1):
-        both = earlier.members.join(later.members.select("person_id", "name"), on="person_id")
+    linked = [_with_ids(session, digits, spellings, several) for session in sessions]
+    for n, later in enumerate(linked):
+        own = [each for each in linked[:n] if not several or each.chamber == later.chamber]
+        others = {each.chamber: each for each in linked[:n] if each not in own}
+        for earlier in others.values() if check_ids and whole else ():
+            _check_ids(_in_both(earlier, later), earlier, f"the {later.chamber}")
+        if not own:
+            continue
+        both = _in_both(earlier := own[-1], later)
         if both.is_empty():
             note = (
                 f"Sessions {earlier.label} and {later.label} have no member in common, so nothing "
@@ -75,10 +85,16 @@ def link(sessions: Sequence[Unlinked], *, check_ids: bool) -> tuple[Session, ...
             linked[n] = replace(later, notes=(*later.notes, note))
         elif check_ids and whole:
             _check_ids(both, earlier, later.label)
-    return tuple(linked)
+    return side_by_side(linked) if several else tuple(linked)
 
 
-def _with_ids(session: Unlinked, digits: int | None, spellings: dict[str, str]) -> Session:
+def _in_both(earlier: Session, later: Session) -> pl.DataFrame:
+    return earlier.members.join(later.members.select("person_id", "name"), on="person_id")
+
+
+def _with_ids(
+    session: Unlinked, digits: int | None, spellings: dict[str, str], several: bool
+) -> Session:
     """Make each `member_id` unique. They are numbers of up to `digits` digits, or else text."""
     members = session.members
     ids: list[Label] = []
@@ -95,7 +111,7 @@ def _with_ids(session: Unlinked, digits: int | None, spellings: dict[str, str]) 
                 ids.append(f"{given} ({spell + 1})" if spell else given)
         if person is None:
             # The label keeps a row from being taken for the same row of another session.
-            people.append(f"{session.label}, row {row}")
+            people.append(f"{f'{session.chamber} ' * several}{session.label}, row {row}")
         else:
             key = fold(person)
             people.append(spellings.setdefault(key, key if key.isdecimal() else person))
@@ -104,7 +120,7 @@ def _with_ids(session: Unlinked, digits: int | None, spellings: dict[str, str]) 
     members = members.with_columns(
         member_id=unique, person_id=pl.Series(people), name=pl.col("name").fill_null(numbered)
     )
-    return session.build(session.label, members=members)
+    return session.build(session.label, members=as_presidents(members))
 
 
 def _check_ids(both: pl.DataFrame, earlier: Session, later: Label) -> None:

@@ -11,6 +11,7 @@ from nonsep.data.ballots import Ballot, Ballots, votes_of
 from nonsep.data.sessions import check_size
 from nonsep.messages import some
 from nonsep.readers import words
+from nonsep.readers.chambers import chamber_names
 from nonsep.readers.codes import decode
 from nonsep.readers.grid import Cells
 from nonsep.readers.identity import name_column, with_full_names
@@ -31,6 +32,7 @@ from nonsep.sources.congress import is_president
 
 # The share of rows that may lack a member or a roll call.
 _MOST_BLANK = 0.05
+_PART = "session and chamber"
 
 
 def read_long(table: Table, vote: int, options: Options) -> list[Part]:
@@ -45,9 +47,10 @@ def read_long(table: Table, vote: int, options: Options) -> list[Part]:
     others = frame.drop(filter(None, (member, roll_call))).columns
     session = _column(options.session, words.SESSION, others)
     party = _column(options.party, words.PARTY, others)
-    chamber = words.first_of(["chamber"], set(others) - {str(session)})
-    if chamber and {"house", "senate"} <= set(folded(frame[chamber]).unique()):
-        raise notes.error("it has both chambers. Give --chamber house or --chamber senate.")
+    labels, chambers = session, _chambers(frame.select(c for c in others if c != session), table)
+    if chambers.count():  # Each chamber numbers its own roll calls, as each session does.
+        both = pl.concat_str(*filter(None, [labels]), chambers, separator=" ")
+        frame, session = frame.with_columns(both.alias(_PART)), _PART
 
     ballots, codes = decode(table, table.cells[:, [vote]], [heading], options)
     keys = Keys.of(frame, votes_of(ballots.ravel()), session)
@@ -69,15 +72,32 @@ def read_long(table: Table, vote: int, options: Options) -> list[Part]:
 
     # Voteview's tables leave a row out only for someone who was not a member.
     unlisted = Ballot.NOT_A_MEMBER if words.plain(heading) == "castcode" else Ballot.UNKNOWN
-    parts = sessions_of(frame[session], notes) if session else {None: np.arange(len(frame))}
+    parts = sessions_of(frame[labels], notes) if labels else {None: np.arange(len(frame))}
+    names, frame = chambers.filter(known), frame.drop(_PART, strict=False)
     return [
         replace(
-            pivoted(frame[rows], ballots[rows], member, roll_call, party, unlisted, notes),
+            pivoted(frame[own], ballots[own], member, roll_call, party, unlisted, notes),
             label=label,
             codes=codes,
+            chamber=name,
         )
         for label, rows in parts.items()
+        for name in names.gather(rows).unique(maintain_order=True)
+        for own in [rows[names.gather(rows).eq_missing(name).to_numpy()]]
     ]
+
+
+def _chambers(frame: pl.DataFrame, table: Table) -> pl.Series:
+    """Each row's chamber if there are several, and otherwise null."""
+    names = chamber_names(frame)
+    if names is None or names.drop_nulls().n_unique() < 2:
+        return pl.repeat(None, len(table.rows), dtype=pl.String, eager=True)
+    if len(blank := table.rows[names.is_null().to_numpy()]):
+        raise table.notes.error(
+            f"row {blank[0]} does not name the chamber that voted. Fill it in, also for a "
+            "president, or give --exclude chamber."
+        )
+    return names
 
 
 def _column(given: str | None, known: Sequence[str], columns: list[str]) -> str | None:

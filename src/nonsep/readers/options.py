@@ -29,6 +29,7 @@ class Options:
     header: bool | None
     sheet: str | None
     chamber: str | None
+    presidents: bool
     encoding: str | None
 
 

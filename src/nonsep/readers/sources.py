@@ -9,6 +9,7 @@ from typing import Any
 
 from nonsep.messages import some
 from nonsep.readers import forms, words
+from nonsep.readers.chambers import by_chamber
 from nonsep.readers.congress import as_congress
 from nonsep.readers.files import Source, grids_of, path_of, unpacked_name
 from nonsep.readers.grid import Grid
@@ -31,13 +32,13 @@ class Reading:
     """A source's votes.
 
     Attributes:
-        votes: A table, or a part if the publisher's layout is known.
+        votes: A table, or parts if the publisher's layout is known.
         others: The other tables of a workbook or a zip, which may hold details.
     """
 
     path: PurePath | None
     notes: Notes
-    votes: Table | Part
+    votes: Table | list[Part]
     others: dict[str, Grid] = field(default_factory=dict)
 
     @property
@@ -63,8 +64,8 @@ def opened(sources: Sequence[Source], options: Options) -> list[Reading]:
 
 def _opened(source: Source, options: Options, notes: Notes) -> Reading:
     path = path_of(source)
-    if path and (part := read_legiscan(path, options, notes)):
-        return Reading(path, notes, part)
+    if path and (parts := read_legiscan(path, options, notes)):
+        return Reading(path, notes, parts)
     grids = grids_of(source, options.encoding, notes)
     widths = Counter(grid.cells.shape[1] for grid in grids.values())
     if options.sheet is None and len(grids) > 2 and max(widths.values()) > len(grids) / 2:
@@ -114,8 +115,8 @@ def parts_of(
 ) -> list[Part]:
     """Each of the reading's sessions, with its members identified."""
     notes, table = reading.notes, reading.votes
-    if isinstance(table, Part):
-        parts = [table]
+    if isinstance(table, list):
+        parts = table
     else:
         table = _one_chamber(table, options.chamber) if options.chamber else table
         named: dict[str, Any] = {key: table.named(getattr(options, key)) for key in _KEYS}
@@ -130,7 +131,9 @@ def parts_of(
             parts = [join(part, listed, options, notes) for part in parts]
     if options.session and not parts[0].label:
         parts = divided(parts[0], options.session, notes)
-    return [identified(as_congress(part, notes), options, notes) for part in parts]
+    parts = [own for part in parts for own in by_chamber(part)]
+    parts = [as_congress(part, options.presidents, notes) for part in parts]
+    return [identified(part, options, notes) for part in parts]
 
 
 def _one_chamber(table: Table, chamber: str) -> Table:
@@ -149,6 +152,10 @@ def details_of(reading: Reading, source: Source, options: Options) -> Table:
     notes = replace(reading.notes, source=path.name if path else "The table of details")
     same_file = path is not None and path == reading.path
     grids = reading.others if same_file else grids_of(source, options.encoding, notes)
+    return only_table(grids, notes)
+
+
+def only_table(grids: dict[str, Grid], notes: Notes) -> Table:
     if len(grids) != 1:
         raise notes.error(
             "--members and --roll-calls each need one table besides the votes. Save each as a file "

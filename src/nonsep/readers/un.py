@@ -3,22 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-import polars as pl
-
 from nonsep.data.ranges import format_range, parse_range
 from nonsep.data.sessions import Panel, Session
 from nonsep.errors import NonsepError
+from nonsep.readers.forms import by_heading
 from nonsep.readers.options import Options
-from nonsep.readers.part import blanked
 from nonsep.readers.table import Table
 from nonsep.readers.words import fold
 from nonsep.sources import registry, un
-
-
-def _named(table: Table, columns: list[str]) -> pl.DataFrame:
-    places = {fold(name): n for n, name in reversed(list(enumerate(table.names)))}
-    frame = table.frame(places[name] for name in columns if name in places)[table.above :]
-    return pl.DataFrame([blanked(column).alias(fold(column.name)) for column in frame])
 
 
 def is_un(table: Table, options: Options) -> bool:
@@ -31,18 +23,18 @@ def is_un(table: Table, options: Options) -> bool:
         or un.NEEDED.keys() - headings
     ):
         return False
-    return _named(table, ["vote"])["vote"].str.contains(r"^\d").any()
+    return by_heading(table, ["vote"])["vote"].str.contains(r"^\d").any()
 
 
 def read_un(table: Table, repeats: Table | None, options: Options) -> Panel:
     """`repeats` pairs the repeated resolutions, and `--session` may choose a range."""
     dataset, notes, series = registry.find("un"), table.notes, {}
     if repeats:
-        if (pairs := _named(repeats, ["rcid1", "rcid2"])).width < 2:
+        if (pairs := by_heading(repeats, ["rcid1", "rcid2"])).width < 2:
             raise repeats.notes.error("for the UN, --roll-calls needs the columns rcid1 and rcid2.")
         series = un.series_of(pairs)
     try:
-        held = un.by_session(_named(table, un.COLUMNS))
+        held = un.by_session(by_heading(table, un.COLUMNS))
     except NonsepError as error:
         raise notes.error(
             f"it is laid out as the UN's votes are, but {error}. Mend that, or give its codes with "

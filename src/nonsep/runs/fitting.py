@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from nonsep.arguments import Names, choose, whole_number
-from nonsep.data.screening import MIN_VOTES, MINORITY
+from nonsep.data.screening import MINORITY
 from nonsep.data.sessions import Panel, Session, as_panel
 from nonsep.errors import NonsepError
 from nonsep.inference.specification import Priors
@@ -21,7 +21,7 @@ from nonsep.models import REGISTRY, find
 from nonsep.runs.folders import folder_for, locked, refuse_conflict
 from nonsep.runs.preparation import empty_poles, prepare, screened
 from nonsep.runs.progress import tracking
-from nonsep.runs.requirements import default_models, implied, require
+from nonsep.runs.requirements import asked_for, default_models, implied, require
 from nonsep.runs.run import Run, open_run
 from nonsep.runs.schedule import execute, outstanding, plan
 from nonsep.runs.settings import Settings
@@ -60,11 +60,12 @@ def fit(
     since: str | date | None = None,
     until: str | date | None = None,
     minority: float = MINORITY,
-    min_votes: int = MIN_VOTES,
+    min_votes: int | None = None,
     priors: Priors | Mapping[str, float] | None = None,
     omega: float | None = None,
     abstentions: str | None = None,
     absences: str = "missing",
+    issue: Names | None = None,
     trend: int = 0,
     bootstrap: int = 0,
 ) -> Run:
@@ -93,12 +94,14 @@ def fit(
         covariates: Numeric member columns that also predict the ideal points.
         where: Conditions on roll calls: "COLUMN=VALUE", "COLUMN!=VALUE" or "COLUMN~TEXT".
         since, until: The first and the last day of the roll calls to use.
-        minority, min_votes: The limits of screening.
+        minority, min_votes: The limits of screening. By default a member needs 20 votes, or on a
+            court one.
         priors: A `Priors`, or a mapping of some of its fields.
         omega: A fixed step size for the dynamic model's random walk.
         abstentions: "missing", or "middle" for an outcome between nay and yea. The latter is the
             default for the UN.
         absences: "missing", or "informative" for a second response to the same position.
+        issue: For the issue-adjusted model, the roll calls' column of issues, or several of flags.
         trend: The degree of DW-NOMINATE's career trends, from 0 to 3.
         bootstrap: How many parametric bootstrap fits give NOMINATE's errors.
 
@@ -107,6 +110,7 @@ def fit(
     """
     given = locals()
     panel = as_panel(panel)
+    model = asked_for(panel, model)
     options = {each.name: given[each.name] for each in fields(Settings)}
     options |= {k: value for k, value in implied(panel, model).items() if options[k] is None}
     chosen = Settings.of(options, panel.dimensions)

@@ -16,11 +16,17 @@ from nonsep.data.sessions import Panel
 from nonsep.errors import NonsepError
 from nonsep.files import UNFINISHED, writing_in
 from nonsep.messages import listing
-from nonsep.runs.run import TABLES, file_name, open_run
+from nonsep.runs.run import OWN_TABLES, TABLES, file_name, open_run
 from nonsep.runs.settings import Settings
 from nonsep.sources import registry
 
-_CONTENTS = ("run.json", "draws", "votes", "earlier", *(f"{table}.parquet" for table in TABLES))
+_CONTENTS = (
+    "run.json",
+    "draws",
+    "votes",
+    "earlier",
+    *(f"{table}.parquet" for table in TABLES if table not in OWN_TABLES),
+)
 _LOCK = ".nonsep-lock"
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from nonsep.arrays import Floats
 from nonsep.data.ballots import tallies
+from nonsep.data.chambers import chambers_apart
 from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
 from nonsep.inference.orientation import main_axis
@@ -89,7 +90,8 @@ def _rows(
     """A joint model's places are `known`, since unfolding would take them off its one scale."""
     session = run.panel[label]
     _, nays, abstentions = tallies(session.outcomes).sum(axis=1)
-    found = pool.map(gains, [session.votes])[0] if abstentions < _FEW_ABSTENTIONS * nays else None
+    votes = max((part.votes for part in chambers_apart(session)), key=len)
+    found = pool.map(gains, [votes])[0] if abstentions < _FEW_ABSTENTIONS * nays else None
     unfolds = source == BENT or (not known and found is not None and found.shape == "bent")
     if unfolds and run.fit.filter(session=label, model=BENT, converged=True).is_empty():
         folded = found is not None and found.folded
@@ -103,6 +105,7 @@ def _rows(
         "member_id",
         "name",
         "party",
+        *["chamber"] * bool(session.chambers),
         *(pl.Series(name, values).fill_nan(None) for name, values in vars(summary).items()),
         basis=pl.lit(BENT if unfolds else MAIN_AXIS),
         shape=pl.lit(found and found.shape, pl.String),

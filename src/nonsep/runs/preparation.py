@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from nonsep.arrays import Floats
+from nonsep.data.chambers import chambers_apart
 from nonsep.data.columns import column_of, matches
 from nonsep.data.links import Group, attendance_blocks, find_gap
 from nonsep.data.poles import describe, pole_matrix
@@ -68,7 +69,7 @@ def prepare(panel: Panel, settings: Settings) -> list[Prepared]:
                 f"The pole {describe(pole)} matches nobody. The values of {pole.column} are "
                 f"{listing(value for column in columns for value in column)}."
             )
-    for session in panel:
+    for session in (part for whole in panel for part in chambers_apart(whole)):
         _require_one_scale(session, settings.dims, f"{panel.unit} {session.label}")
     return [prepared_session(session, settings, panel.unit) for session in panel]
 

@@ -1,5 +1,6 @@
 """What each model needs of the sessions and the settings. All is checked before any is fitted."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,7 @@ from nonsep.data.screening import blocs
 from nonsep.data.sessions import Panel
 from nonsep.errors import NonsepError
 from nonsep.messages import listing, log
-from nonsep.models import BASELINE, DEFAULTS, REGISTRY, find
+from nonsep.models import BASELINE, DEFAULTS, REGISTRY, TOGETHER, find
 from nonsep.models.interface import Prepared
 from nonsep.models.item_response import lack_of_poles
 from nonsep.runs.settings import Settings
@@ -27,14 +28,22 @@ def default_models(prepared: Sequence[Prepared], unit: str) -> tuple[str, ...]:
     return (BASELINE,) if lack or prepared[0].sides.shape[1] == 1 else DEFAULTS
 
 
+def asked_for(panel: Panel, models: Names | None) -> Names | None:
+    """The `models` that were named, or else the one that such votes call for, if any."""
+    return models or (TOGETHER if panel.small and len(panel) > 1 else None)
+
+
 def implied(panel: Panel, models: Names | None) -> dict[str, Any]:
     """The defaults that follow from these votes and models, in place of the usual ones."""
-    chosen = [find(name) for name in choose("model", models or DEFAULTS, REGISTRY)]
-    dims = {model.dims for model in chosen}
+    chosen = [
+        find(name) for name in choose("model", asked_for(panel, models) or DEFAULTS, REGISTRY)
+    ]
+    dims = {model.dims or model.usual_dims for model in chosen}
     middle = all(each.middle for each in panel) and all("abstentions" in m.options for m in chosen)
     return {
         "dims": dims.pop() if len(dims) == 1 else None,
         "abstentions": "middle" if middle else None,
+        "min_votes": 1 if panel.small and all(model.joint for model in chosen) else None,
     }
 
 
@@ -92,6 +101,14 @@ def require(
     prepared: Sequence[Prepared], models: Sequence[str], settings: Settings, unit: str
 ) -> None:
     chosen = [find(name) for name in models]
+    for chambers in (each.session.chambers for each in prepared):
+        if chambers and not all(model.bridges for model in chosen):
+            able = " or ".join(f"--model {name}" for name in REGISTRY if find(name).bridges)
+            flags = " or ".join(f"--chamber {shlex.quote(name.lower())}" for name in chambers)
+            raise NonsepError(
+                f"These are the votes of several chambers. To put them on one scale, give {able}. "
+                f"Otherwise fit one at a time, which for a file is {flags}."
+            )
     if not all(model.axes for model in chosen) and (fault := indistinct_poles(prepared, unit)):
         raise NonsepError(fault)
     _require_dissent(prepared, all(model.joint for model in chosen), unit)

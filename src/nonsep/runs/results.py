@@ -11,7 +11,7 @@ import polars as pl
 
 from nonsep.data.sessions import Session
 from nonsep.inference.quantities import Quantity
-from nonsep.models.interface import Fit, Model, Prepared
+from nonsep.models.interface import Fit, Model, Prepared, summary_table
 from nonsep.numerics.diagnostics import Summary
 
 _FIT_TYPES = {
@@ -23,14 +23,8 @@ _FIT_TYPES = {
 
 def _rows(units: pl.DataFrame, names: pl.Series, summaries: Sequence[Summary]) -> pl.DataFrame:
     """A row for each of the `units` and `names`, from a summary over the units for each name."""
-    columns = {
-        f.name: np.ravel([getattr(each, f.name) for each in summaries], order="F")
-        for f in fields(Summary)
-    }
-    rows = names.to_frame()
-    if units.width:
-        rows = units.join(rows, how="cross", maintain_order="left_right")
-    return rows.hstack(pl.DataFrame(columns).cast(pl.Float64).fill_nan(None))
+    stacked = (np.transpose([getattr(s, f.name) for s in summaries]) for f in fields(Summary))
+    return summary_table(Summary(*stacked), *[units] * bool(units.width), names.to_frame())
 
 
 def _named(found: Sequence[Quantity[Summary]], units: pl.DataFrame) -> pl.DataFrame:
@@ -41,7 +35,8 @@ def _named(found: Sequence[Quantity[Summary]], units: pl.DataFrame) -> pl.DataFr
 def tabulate(model: Model, prepared: Prepared, fit: Fit) -> dict[str, pl.DataFrame]:
     """The tables lack their `session` and `model` columns."""
     session, dims, none = prepared.session, range(len(fit.anchored)), pl.DataFrame()
-    members = session.members.select("member_id", "name", "party", "person_id")
+    chamber = ["chamber"] * bool(session.chambers)
+    members = session.members.select("member_id", "name", "party", "person_id", *chamber)
     points = _rows(members, pl.Series("dim", dims) + 1, [fit.positions[:, d] for d in dims])
     scores = {name: values.ravel() for name, values in fit.scores.items()}
     weak = [not (model.axes or fit.anchored[list(each.dims)].all()) for each in fit.weights]
@@ -69,10 +64,11 @@ def tabulate(model: Model, prepared: Prepared, fit: Fit) -> dict[str, pl.DataFra
         "ideal_points": points.with_columns(
             pole=(prepared.sides * ~prepared.unpoled).ravel().astype(np.int8), **scores
         ),
-        "roll_calls": _named(fit.roll_calls, session.roll_calls.select("roll_call_id")),
+        "roll_calls": _named(fit.roll_calls, session.roll_calls.select("roll_call_id", *chamber)),
         "coefficients": terms.insert_column(
             0, pl.Series("dim", [each.dims[0] + 1 for each in fit.coefficients], pl.Int64)
         ),
+        **fit.tables,
         "fit": pl.DataFrame([row], schema_overrides=_FIT_TYPES),
     }
 

@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 # A fit counts once it has its row in the last of these, which is therefore written last.
-TABLES = ("weights", "ideal_points", "roll_calls", "coefficients", "fit")
+# Only some models have the first four.
+OWN_TABLES = ("chambers", "bridges", "issue_spreads", "issue_offsets")
+TABLES = (*OWN_TABLES, "weights", "ideal_points", "roll_calls", "coefficients", "fit")
 ADDENDA = ("spectrum", "loo", "comparison", "comparison_members", "sensitivity")
 VOTE_TABLES = ("members", "roll_calls", "votes")
 KEYS = ["session", "model"]
@@ -119,6 +121,26 @@ class Run:
         return self.table("coefficients")
 
     @property
+    def chambers(self) -> pl.DataFrame:
+        """The `shift` and the `stretch` of each chamber against the largest, over all sessions."""
+        return self.table("chambers").drop("session").unique(maintain_order=True)
+
+    @property
+    def bridges(self) -> pl.DataFrame:
+        """Who and what ties the chambers together, with their votes in each session and chamber."""
+        return self.table("bridges")
+
+    @property
+    def issue_spreads(self) -> pl.DataFrame:
+        """How far members depart from their usual positions on each issue, over all sessions."""
+        return self.table("issue_spreads").drop("session").unique(maintain_order=True)
+
+    @property
+    def issue_offsets(self) -> pl.DataFrame:
+        """Each member's departure on each issue."""
+        return self.table("issue_offsets")
+
+    @property
     def spectrum(self) -> pl.DataFrame:
         """Who is left of whom. See `nonsep.spectrum`, which works it out if the run lacks it."""
         from nonsep.runs.spectrum import spectrum
@@ -164,10 +186,23 @@ class Run:
         about = self.manifest["panel"] | {"dimensions": tuple(self.manifest["panel"]["dimensions"])}
         return Panel(sessions=tuple(map(self._session, self.manifest["sessions"])), **about)
 
+    def has(self, name: str) -> bool:
+        """Whether there is such a table."""
+        if name not in OWN_TABLES:
+            return True
+        chambers = {
+            c for s in self.manifest["sessions"] for c in s.get("chambers") or [s.get("chamber")]
+        }
+        due = self.settings.issue if name.startswith("issue") else len(chambers) > 1
+        return bool(due) and (self.path / f"{name}.parquet").exists()
+
     def table(self, name: str) -> pl.DataFrame:
         """One of the folder's tables, with the rows of finished fits alone."""
         if not self.started:
             raise NonsepError(f"No session in {self.path} is finished. Run the same fit again.")
+        if not self.has(name):
+            needs = "--model issues" if name.startswith("issue") else "several chambers"
+            raise NonsepError(f"This run has no {name}. Those come from a fit with {needs}.")
         fit = self.read("fit.parquet")
         if name == "fit" and "revision" not in fit.columns:  # Format 1.
             return fit.with_columns(
@@ -187,11 +222,11 @@ class Run:
 
     def stored(self, session: Label, model: str) -> Stored:
         """One fit, as its model's methods take it."""
-        votes, own = self.panel[session].outcomes, {"session": session, "model": model}
-        items = self.roll_calls.filter(**own)["mean"].to_numpy().reshape(votes.shape[1], -1)
+        held, own = self.panel[session], {"session": session, "model": model}
+        items = self.roll_calls.filter(**own)["mean"].to_numpy().reshape(len(held.roll_calls), -1)
         weights = dict(self.weights.filter(**own)["parameter", "mean"].rows())
         draws = partial(self.draws, session, model) if self.sampled.filter(**own).height else None
-        return Stored(votes, self.means(session, model), items, weights, draws)
+        return Stored(held, self.means(session, model), items, weights, draws)
 
     def sampled_model(self, session: Label, model: str) -> ItemResponse:
         """The model of a fit that must have draws."""
@@ -291,6 +326,7 @@ class Run:
             entry["fingerprint"],
             tuple(entry["notes"]),
             chamber=entry.get("chamber"),
+            chambers=tuple(entry.get("chambers", ())),
             middle=self.settings.abstentions == "middle",
         )
 

@@ -12,12 +12,10 @@ import numpy as np
 import polars as pl
 
 from nonsep.arrays import Floats
-from nonsep.data.careers import careers_of
 from nonsep.inference.sampling import Parallel
 from nonsep.messages import log
 from nonsep.models import find
 from nonsep.models.interface import Fit, Inheritance, Model, Prepared, Task, Tell
-from nonsep.models.item_response import series_labels
 from nonsep.runs.chaining import following, inherit
 from nonsep.runs.progress import Tracker
 from nonsep.runs.run import Slot
@@ -65,6 +63,7 @@ def _digest(prepared: Prepared, settings: Settings) -> str:
     names = session.members.select("member_id", "person_id").rows()
     digest = hashlib.sha256(repr((names, session.roll_calls["roll_call_id"].to_list())).encode())
     cells = session.outcomes if settings.absences == "missing" else session.ballots
+    digest.update(repr(session.chambers).encode() * bool(session.chambers))
     for array in (cells, prepared.sides, *prepared.covariates.values()):
         digest.update(np.asarray(array).tobytes())
     return digest.hexdigest()
@@ -90,11 +89,8 @@ def plan(
             model.revision,
             chosen,
             before and before.key,
+            *model.identity(held, settings),
         ]
-        if model.joint:
-            content.append([[each.label for each in held], careers_of(held).owners.tolist()])
-            repeats = [series_labels(each) for each in held]
-            content += [each.to_list() for each in repeats if each.count()]
         key = hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
         most = cap or model.cap(sum(each.votes.size for each in held), settings.engine)
         guess = None if start is None or model.joint else _guess(start, some[0], model.name)

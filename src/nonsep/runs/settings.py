@@ -82,6 +82,7 @@ class Settings(Options):
             low=tuple(sorted(map(describe, poles["low"]))),
             high=tuple(sorted(map(describe, poles["high"]))),
             covariates=tuple(dict.fromkeys(as_texts(given["covariates"]))),
+            issue=tuple(dict.fromkeys(as_texts(given["issue"]))),
             where=tuple(sorted({str(Condition.parse(text)) for text in as_texts(given["where"])})),
             since=iso_date("since", given["since"]),
             until=iso_date("until", given["until"]),

@@ -36,6 +36,7 @@ from nonsep.runs.run import (
     ADDENDA,
     FORMAT,
     KEYS,
+    OWN_TABLES,
     TABLES,
     VOTE_TABLES,
     Run,
@@ -70,7 +71,7 @@ class Store:
         # Each finished fit's row of the `fit` table.
         self.fits: dict[Slot, dict[str, Any]] = {}
         if self.held and self.held.started:
-            for name in TABLES:
+            for name in filter(self.held.has, TABLES):
                 self._hold(name, self.held.table(name))
         claim(self._records())
 
@@ -99,7 +100,11 @@ class Store:
         """
         self._order = pl.DataFrame(list(keys), KEYS, orient="row")
         require_free(self.path / draws_file(*slot) for slot in keys if slot not in self.fits)
-        require_free(self.path / f"{name}.parquet" for name in TABLES if not self.fits)
+        require_free(
+            self.path / f"{name}.parquet"
+            for name in TABLES
+            if not self.fits and name not in OWN_TABLES
+        )
         stale = {slot: why for slot in self.fits if (why := self._fault(slot, keys.get(slot)))}
         if stale:
             self._set_aside(stale)
@@ -149,7 +154,7 @@ class Store:
                 versions=pl.lit(in_words(versions())),
                 draws_digest=pl.lit(digest, pl.String),
             )
-        for name in TABLES:
+        for name in (name for name in TABLES if name in results[slots[0]]):
             parts = [labelled(slot, tables[name]) for slot, tables in results.items()]
             rows = pl.concat(parts, how="diagonal_relaxed")
             both = pl.concat([self._tables.get(name, rows.clear()), rows], how="diagonal_relaxed")
@@ -181,14 +186,16 @@ class Store:
             return keyed.update(details, ["session", "id"], include_nulls=True).drop("id")
 
         if not renamed(points).equals(points):
-            self._write("ideal_points", renamed(points))
+            for name, rows in self._tables.items():
+                if "member_id" in rows.columns:
+                    self._write(name, renamed(rows))
             if self.held and (spectrum := addendum(self.held, SPECTRUM)) is not None:
                 append(self.held, SPECTRUM, renamed(spectrum))
 
     def _drop(self, slots: list[Slot]) -> None:
         dropped, draws = pl.DataFrame(slots, KEYS, orient="row"), self._draws(slots)
         claim(draws)
-        for name in reversed(TABLES):
+        for name in (name for name in reversed(TABLES) if name in self._tables):
             self._write(name, self._tables[name].join(dropped, KEYS, "anti", maintain_order="left"))
         remove(draws)
 
@@ -217,6 +224,7 @@ class Store:
         return {
             "label": session.label,
             "chamber": session.chamber,
+            "chambers": session.chambers,
             "abstentions": int((session.ballots == Ballot.ABSTAINED.value).sum()),
             "folder": folder,
             "fingerprint": session.fingerprint,

@@ -1,11 +1,12 @@
 """Bringing a run of published votes up to date, and finding who moved."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
-from nonsep.data.sessions import Label
+from nonsep.data.chambers import PRESIDENT
+from nonsep.data.sessions import Label, Session
 from nonsep.errors import NonsepError
 from nonsep.runs.fitting import fit
 from nonsep.runs.run import KEYS, Run, open_run
@@ -57,6 +58,13 @@ def _moves(before: pl.DataFrame, after: pl.DataFrame) -> pl.DataFrame:
     ).sort(pl.col("in_sds", "change").abs(), descending=True, nulls_last=True)
 
 
+def _annotated(fetched: Session, earlier: Session) -> Session:
+    """With the columns that the user had added to the roll calls."""
+    added = earlier.roll_calls.drop(fetched.roll_calls.drop("roll_call_id").columns, strict=False)
+    both = fetched.roll_calls.join(added, "roll_call_id", "left", maintain_order="left")
+    return replace(fetched, roll_calls=both)
+
+
 def update(
     run: Run,
     *,
@@ -71,7 +79,10 @@ def update(
     """
     run = open_run(run.path)
     name, sessions = run.manifest["panel"]["name"], run.manifest["sessions"]
-    if name not in registry.entries() or not all(each["fingerprint"] for each in sessions):
+    names = name.split("-")
+    if not set(names) <= registry.entries().keys() or not all(
+        each["fingerprint"] for each in sessions
+    ):
         raise NonsepError(
             f"{run.path} was not fitted to a published data set, so there is nothing to fetch. Run "
             "the same fit again with the new files, and only what changed is refitted."
@@ -81,12 +92,19 @@ def update(
     baseline = (_latest_earlier(run.path) if unfinished else None) or run
     keys, before = baseline.fit.select(*KEYS, "key"), baseline.ideal_points
 
-    delegates = registry.find(name).delegates and any(
-        is_delegate(each.members["state"]).any() for each in run.panel
-    )
+    presidents = delegates = False
+    for members in (each.members for each in run.panel if registry.find(names[0]).presidents):
+        marked = members["person_id"].str.starts_with(PRESIDENT)
+        presidents |= marked.any()
+        delegates |= (is_delegate(members["state"]) & ~marked).any()
     labels = [each["label"] for each in sessions]
+    fetched = fetch(
+        names, labels, force=True, delegates=delegates, presidents=presidents, progress=progress
+    )
     updated = fit(
-        fetch(name, labels, force=True, delegates=delegates, progress=progress),
+        replace(
+            fetched, sessions=tuple(_annotated(each, run.panel[each.label]) for each in fetched)
+        ),
         model=run.manifest["models"],
         out=run.path,
         start=before,

@@ -5,8 +5,9 @@ import json
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from nonsep.data.ballots import Ballot, Ballots
+from nonsep.data.chambers import PRESIDENT, as_presidents
 from nonsep.files import atomic_write, parquet_bytes, writing_in
 
 # Each format has two of these columns: the party or group, and the state or country.
@@ -30,6 +32,8 @@ class Record:
         roll_calls: As in a `Session`, with `date`, sorted by `roll_call_id`.
         notes: What was amiss in the publisher's files.
         closed: Whether the session was over when its files were read, and they reach its end.
+        presidents: Their rows of `members`, each with the `roll_call_id` and `code` of their
+            positions. It is None in a record from before these and the issue codes were kept.
     """
 
     votes: pl.DataFrame
@@ -37,6 +41,7 @@ class Record:
     roll_calls: pl.DataFrame
     notes: tuple[str, ...] = ()
     closed: bool = False
+    presidents: list[dict[str, Any]] | None = None
 
     def fingerprint(self) -> str:
         """A digest of the votes and of each voter's person, party and state or country.
@@ -52,6 +57,18 @@ class Record:
         digest.update(json.dumps(details).encode())
         return digest.hexdigest()[:16]
 
+    def with_presidents(self) -> Record:
+        """With those who took a position as members, whose `chamber` says what they are."""
+        if not self.presidents:
+            return self
+        listed = pl.DataFrame(self.presidents)
+        votes = listed.select(self.votes.columns).explode("roll_call_id", "code")
+        people = listed.drop("roll_call_id", "code").with_columns(chamber=pl.lit(PRESIDENT))
+        members = pl.concat([self.members, as_presidents(people)], how="diagonal_relaxed")
+        return replace(
+            self, votes=pl.concat([self.votes, votes]), members=members.sort("member_id")
+        )
+
     def ballots(self, codes: Mapping[int, Ballot]) -> Ballots:
         """(members, roll calls). Whoever has no row for a roll call was not a member then."""
         meanings = np.array([codes[code] for code in range(len(codes))], np.int8)
@@ -65,7 +82,7 @@ class Record:
         return matrix
 
 
-# A change to what is stored takes a new number, so that releases can share one cache.
+# Releases share one cache, so a change that an earlier one would misread takes a new number.
 _FORMAT = "v1"
 _TABLES = ("votes.parquet", "members.parquet", "roll_calls.parquet")
 _ABOUT = "about.json"
@@ -94,14 +111,18 @@ def read(name: str, session: int) -> Record | None:
         return None
     votes, members, roll_calls = (pl.read_parquet(contents[table]) for table in _TABLES)
     about = json.loads(contents[_ABOUT])
-    return Record(votes, members, roll_calls, tuple(about["notes"]), about["closed"])
+    return Record(
+        votes, members, roll_calls, tuple(about["notes"]), about["closed"], about.get("presidents")
+    )
 
 
 def write(name: str, session: int, record: Record) -> None:
     """Store a session. Any earlier copy stays until every new file is on the disk."""
     tables = (record.votes, record.members, record.roll_calls)
     contents = dict(zip(_TABLES, map(parquet_bytes, tables), strict=True))
-    contents[_ABOUT] = json.dumps({"notes": record.notes, "closed": record.closed}).encode()
+    contents[_ABOUT] = json.dumps(
+        {"notes": record.notes, "closed": record.closed, "presidents": record.presidents}
+    ).encode()
     contents[_CHECKSUM] = _checksum(contents)
     home = folder(name)
     # The lock keeps two fetches from leaving some files of each.

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from nonsep.arguments import Names, as_texts
 from nonsep.data.ballots import Ballot
+from nonsep.data.chambers import PRESIDENT, side_by_side
 from nonsep.data.ranges import format_range, parse_range
 from nonsep.data.sessions import Panel, Session
 from nonsep.errors import NonsepError
-from nonsep.messages import log
+from nonsep.messages import log, some
 from nonsep.sources import cache, hix, howtheyvote, registry, un, voteview
 from nonsep.sources.cache import Record
 from nonsep.sources.congress import CAST_CODES, is_delegate
@@ -22,33 +24,41 @@ Sessions = str | int | Iterable[int] | None
 
 
 def load(
-    name: str, sessions: Sessions = None, *, delegates: bool = False, progress: bool = False
+    name: Names,
+    sessions: Sessions = None,
+    *,
+    delegates: bool = False,
+    presidents: bool = False,
+    progress: bool = False,
 ) -> Panel:
     """A data set's votes, unscreened. Only sessions that the cache lacks are downloaded.
 
     Args:
-        name: A name from `datasets`, such as "senate".
+        name: A name from `datasets`, such as "senate". With ["senate", "house"], each session
+            has both chambers side by side.
         sessions: A range such as "89-99", a number or several. By default, all the source has,
             which for "ep" means terms 1-5. Those that the source lacks are left out, with a
             warning.
         delegates: Whether to keep the House's members who sit for no state.
+        presidents: Whether to keep presidents' announced positions, as votes.
         progress: Whether to show a progress bar on standard error.
 
     Raises:
         NonsepError: If a session does not exist, a download fails, or the source has none of
             the sessions. Those that arrived stay cached.
     """
-    dataset, numbers = _chosen(registry.find(name), sessions)
-    records = _gather(dataset, numbers, recheck=False, force=False, progress=progress)
-    return _panel(dataset, records, delegates)
+    return _loaded(
+        name, sessions, delegates, presidents, recheck=False, force=False, progress=progress
+    )
 
 
 def fetch(
-    name: str,
+    name: Names,
     sessions: Sessions = None,
     *,
     force: bool = False,
     delegates: bool = False,
+    presidents: bool = False,
     progress: bool = False,
 ) -> Panel:
     """Like `load`, but first download again any cached session that may have changed.
@@ -57,9 +67,9 @@ def fetch(
     or scores, or whose fingerprint differs from the registry's. With `force`, all are downloaded
     again. If the source fails, the cached copy is kept, with a warning.
     """
-    dataset, numbers = _chosen(registry.find(name), sessions)
-    records = _gather(dataset, numbers, recheck=True, force=force, progress=progress)
-    return _panel(dataset, records, delegates)
+    return _loaded(
+        name, sessions, delegates, presidents, recheck=True, force=force, progress=progress
+    )
 
 
 def datasets() -> pl.DataFrame:
@@ -77,8 +87,24 @@ def datasets() -> pl.DataFrame:
     )
 
 
-def _panel(dataset: Dataset, records: dict[int, Record], delegates: bool) -> Panel:
-    panel = dataset.panel(_session(dataset, n, record, delegates) for n, record in records.items())
+def _loaded(
+    names: Names, sessions: Sessions, delegates: bool, presidents: bool, **how: bool
+) -> Panel:
+    asked = sorted({registry.find(name).name for name in as_texts(names)})
+    chosen = [_chosen(registry.find(name), sessions) for name in asked]
+    datasets, held = [dataset for dataset, _ in chosen], []
+    if len({each.format for each in datasets}) != 1:
+        raise NonsepError(f"Only the chambers of one legislature go together, not {some(asked)}.")
+    if presidents and not datasets[0].presidents:
+        raise NonsepError(f"There are no presidents' positions in {some(asked)}.")
+    for dataset, numbers in chosen:
+        for number, record in _gather(dataset, numbers, presidents, **how).items():
+            held.append(_session(dataset, number, record, delegates, presidents))
+    panel = datasets[0].panel(held)
+    if len(asked) > 1:
+        title = " and ".join(each.title for each in datasets)
+        joined = side_by_side(sorted(held, key=lambda each: each.label))
+        panel = replace(panel, name="-".join(asked), title=title, sessions=joined)
     # Early sessions all carry the same note, which needs saying once.
     for note in dict.fromkeys(note for session in panel for note in session.notes):
         log.warning("%s", note)
@@ -113,7 +139,9 @@ def _chosen(dataset: Dataset, sessions: Sessions) -> tuple[Dataset, list[int]]:
     return first, sorted(numbers)
 
 
-def _session(dataset: Dataset, number: int, record: Record, delegates: bool) -> Session:
+def _session(
+    dataset: Dataset, number: int, record: Record, delegates: bool, presidents: bool
+) -> Session:
     fingerprint = record.fingerprint()
     poles = dataset.poles(number)
     remarks, order = list(record.notes), _in_order(record)
@@ -129,6 +157,13 @@ def _session(dataset: Dataset, number: int, record: Record, delegates: bool) -> 
         end = last["date"] or f"roll call {last['roll_call_id']} (date unknown)"
         command = f"nonsep fetch {dataset.name} {dataset.option} {number}"
         remarks.append(f"the votes run to {end}. `{command}` looks for more.")
+    if presidents and record.presidents is None:
+        raise NonsepError(
+            f"The cached copy of {dataset.unit} {number} lacks the president. Try again later."
+        )
+    if presidents and not record.presidents:
+        remarks.append(f"the {dataset.chamber}'s votes have no president's positions.")
+    record = record.with_presidents() if presidents else record
     notes = [f"{dataset.unit} {number}: {remark}" for remark in remarks]
     if not poles:
         notes.append(
@@ -137,7 +172,7 @@ def _session(dataset: Dataset, number: int, record: Record, delegates: bool) -> 
         )
     ballots, members = record.ballots(PUBLISHERS[dataset.format].codes(number)), record.members
     if dataset.delegates and not delegates:
-        sitting = ~is_delegate(members["state"])
+        sitting = ~is_delegate(members["state"]) | members["person_id"].str.starts_with(PRESIDENT)
         ballots, members = ballots[sitting.to_numpy()], members.filter(sitting)
     about = poles, fingerprint, tuple(notes)
     more: dict[str, Any] = {"chamber": dataset.chamber, "middle": dataset.abstentions == "middle"}
@@ -170,13 +205,20 @@ _SCORES = "^(nominate_dim[12]|published_score)$"
 
 
 def _gather(
-    dataset: Dataset, numbers: list[int], *, recheck: bool, force: bool, progress: bool
+    dataset: Dataset,
+    numbers: list[int],
+    presidents: bool,
+    *,
+    recheck: bool,
+    force: bool,
+    progress: bool,
 ) -> dict[int, Record]:
     """The records of some sessions, in order, from the cache or else from the source.
 
     Args:
         dataset: Whose sessions.
         numbers: Which. Those that the source lacks are left out, unless all are.
+        presidents: Whether a cached copy must have them.
         recheck: Whether to download again those that the source may now have more of.
         force: Whether to download all of them again.
         progress: Whether to show a progress bar.
@@ -185,7 +227,10 @@ def _gather(
     due = [
         n
         for n in numbers
-        if force or n not in records or (recheck and _unsettled(dataset, n, records[n]))
+        if force
+        or n not in records
+        or (recheck and _unsettled(dataset, n, records[n]))
+        or ((recheck or presidents) and dataset.presidents and records[n].presidents is None)
     ]
     source = Source(dataset)
     failures: dict[int, SourceError] = {}
@@ -240,7 +285,11 @@ def _keep(dataset: Dataset, number: int, record: Record, earlier: Record | None)
         undescribed = record.roll_calls.filter(pl.col("date").is_null()).select("roll_call_id")
         known = earlier.roll_calls.join(undescribed, on="roll_call_id", how="semi")
         roll_calls = record.roll_calls.update(known, on="roll_call_id").sort("roll_call_id")
-        record = replace(record, roll_calls=roll_calls)
+        coded = earlier.roll_calls.select("roll_call_id", f"^({'|'.join(voteview.ISSUES)})$")
+        lost = [each.name for each in coded if not roll_calls[each.name].count()]
+        if lost:
+            roll_calls = roll_calls.update(coded.select("roll_call_id", *lost), on="roll_call_id")
+        record = replace(record, roll_calls=roll_calls.sort("roll_call_id"))
         if _unscored(record):
             scores = earlier.members.select("member_id", _SCORES)
             members = record.members.update(scores, on="member_id").sort("member_id")

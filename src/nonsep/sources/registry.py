@@ -64,6 +64,7 @@ class Dataset:
     abstentions: str = "missing"
     conditions: str = ""
     delegates: bool = False
+    presidents: bool = False
     names: dict[str, dict[str, str]] = field(default_factory=dict)
     sequel: Dataset | None = None
 

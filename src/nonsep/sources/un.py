@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from nonsep.data.ballots import Ballot
+from nonsep.data.issues import SEPARATOR
 from nonsep.data.ranges import parse_range
 from nonsep.errors import NonsepError
 from nonsep.messages import some
@@ -86,12 +87,18 @@ def _roll_calls(rows: pl.DataFrame, series: Mapping[int, int]) -> pl.DataFrame:
     texts = first.select(
         pl.coalesce("^date$", pl.repeat(None, pl.len(), dtype=pl.String))
     ).to_series()
+    flagged = [pl.lit(None, pl.String)] + [
+        pl.when(_number(old) == 1).then(pl.lit(new.replace("_", " ")))
+        for old, new in _FLAGS.items()
+        if old in rows and new != "important"
+    ]
     return first.select(
         "roll_call_id",
         _dates(texts).alias("date"),
         texts.str.extract(r"(\d{4})").cast(pl.Int64).alias("year"),
         *(pl.col(old).alias(new) for old, new in _TEXTS.items() if old in rows),
         *((_number(old) == 1).alias(new) for old, new in _FLAGS.items() if old in rows),
+        issue=pl.concat_str(*flagged, separator=SEPARATOR, ignore_nulls=True).replace("", None),
         same_as=pl.col("roll_call_id").replace_strict(series, default=None, return_dtype=pl.Int64),
     )
 

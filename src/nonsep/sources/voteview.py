@@ -1,7 +1,8 @@
-"""The reader of Voteview's CSV files."""
+"""The reader of Voteview's files."""
 
 import polars as pl
 
+from nonsep.data.issues import SEPARATOR
 from nonsep.messages import some
 from nonsep.sources.cache import Record
 from nonsep.sources.congress import CAST_CODES, is_president
@@ -43,10 +44,11 @@ _COLUMNS: dict[str, _Columns] = {
 # A new Congress has no scores at first.
 _SCORES = [name for name in _COLUMNS["members"] if "_dim" in name]
 _BALLOT = ("roll_call_id", "member_id")
+ISSUES = ("clausen", "peltzman", "issue", "policy_area")
 
 
 def read(source: Source, congress: int) -> Record:
-    """One chamber's votes in one Congress, without the president's."""
+    """One chamber's votes in one Congress."""
     notes: list[str] = []
     votes = _votes(source, congress, notes)
     listed = _members(source, congress)
@@ -65,8 +67,41 @@ def read(source: Source, congress: int) -> Record:
         )
 
     roll_calls = _roll_calls(source, congress, votes, notes)
+    coded = pl.DataFrame(schema={"roll_call_id": pl.Int64} | dict.fromkeys(ISSUES, pl.String))
+    with optional("issue codes", notes):
+        coded = _issues(source, congress)
+    roll_calls = roll_calls.join(coded, on="roll_call_id", how="left", maintain_order="left")
+    positions = votes.sort(_BALLOT).group_by("member_id").agg(pl.all())
+    presidents = listed.filter(is_president(listed["chamber"])).unique("member_id", keep="first")
+    presidents = presidents.drop("chamber").join(positions, "member_id").sort("member_id")
     votes = votes.join(members, on="member_id", how="semi").sort(_BALLOT)
-    return Record(votes, members.sort("member_id"), roll_calls, tuple(notes))
+    tables = votes, members.sort("member_id"), roll_calls
+    return Record(*tables, tuple(notes), presidents=presidents.to_dicts())
+
+
+def _issues(source: Source, congress: int) -> pl.DataFrame:
+    """A policy area may stand only on a bill's first roll call, so it is spread over the rest."""
+    lists = dict.fromkeys(["clausen_codes", "peltzman_codes", "issue_codes"], pl.List(pl.String))
+    texts = dict.fromkeys(["crs_policy_area", "bill_number"], pl.String)
+    content = source.get("issues", congress)
+    table = pl.read_json(content, schema={"rollnumber": pl.Int64, **lists, **texts})
+    labels = pl.element().str.strip_chars().str.replace_all("[;|]", ",")
+    area, bill = pl.col("crs_policy_area").str.strip_chars(), pl.col("bill_number")
+    return (
+        table.unique("rollnumber", keep="first")
+        .sort("rollnumber")
+        .select(
+            pl.col(*lists)
+            .list.eval(labels)
+            .list.join(SEPARATOR)
+            .replace("", None)
+            .name.map(lambda name: name.removesuffix("_codes")),
+            roll_call_id="rollnumber",
+            policy_area=area.fill_null(
+                pl.when(bill != "").then(area.drop_nulls().first().over(bill))
+            ),
+        )
+    )
 
 
 def _votes(source: Source, congress: int, notes: list[str]) -> pl.DataFrame:

@@ -9,18 +9,18 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import stats
-from scipy.linalg import block_diag
 
 from nonsep.arrays import Floats, Votes
 from nonsep.data.ballots import absences_of
-from nonsep.data.careers import Careers
+from nonsep.inference.linking import Slice, by_issue, constant, random_walk
 from nonsep.inference.sampler.chain import Chain
 from nonsep.inference.sampler.engine import NativeSampler
+from nonsep.inference.sampler.link import Link
 from nonsep.inference.sampler.umbrella import Umbrella
-from nonsep.inference.sampler.walk import random_walk
 from nonsep.inference.scale import symmetric_root
 from nonsep.inference.simulation import draw_votes, with_absences
 from nonsep.inference.specification import RESIDUAL, Draws, Priors, Specification, specify
+from nonsep.likelihoods.interface import Likelihood
 from nonsep.likelihoods.ordered import ORDERED
 from nonsep.likelihoods.unfolding import UNFOLDING
 from nonsep.numerics.diagnostics import summarise
@@ -51,13 +51,36 @@ def small_specification(
     )
 
 
-def small_dynamics(dims: int, *, separable: bool, omega: float | None = None) -> Specification:
-    """Three sessions of eight members, with a gap in a career, and members who sit once."""
-    owners = np.array([*range(8), *range(2, 10), 0, *range(4, 9), 10, 11])
-    careers = Careers((np.zeros((8, 0), np.int8),) * 3, owners)
-    spec = small_specification(len(owners), dims, separable=separable, residual=True)
+# Three slices of eight members, with a gap in a career, and members who sit once.
+_CAREERS = np.array([range(8), range(2, 10), [0, *range(4, 9), 10, 11]])
+
+
+def _linked(link: Link, dims: int, separable: bool) -> Specification:
+    spec = small_specification(len(link.careers), dims, separable=separable, residual=True)
     spec.design[:, RESIDUAL] = 0
-    return replace(spec, link=random_walk(careers, range(3), dims, omega))
+    return replace(spec, link=link)
+
+
+def small_dynamics(
+    dims: int, *, separable: bool, omega: float | None = None, chambers: bool = False
+) -> Specification:
+    """Each slice has ten roll calls. With `chambers`, the last sits beside the second."""
+    places = [(0, 0), (1, 0), (1, 1) if chambers else (2, 0)]
+    slices = [Slice(own, 10, *place) for own, place in zip(_CAREERS, places, strict=True)]
+    return _linked(random_walk(slices, NARROW, omega), dims, separable)
+
+
+def small_constant(dims: int, *, separable: bool) -> Specification:
+    """The same slices, of which the second is another chamber's."""
+    slices = [Slice(own, 10, chamber=t % 2) for t, own in enumerate(_CAREERS)]
+    return _linked(constant(slices, NARROW), dims, separable)
+
+
+def small_issues(dims: int, *, separable: bool) -> Specification:
+    """Ten members. Of 30 roll calls, some have no issue, some two, and one issue has most."""
+    sizes = {(): 4, (0,): 14, (1,): 4, (1, 2): 8}
+    slices = [Slice(np.arange(10), size, issues=own) for own, size in sizes.items()]
+    return _linked(by_issue(slices, NARROW, 3), dims, separable)
 
 
 def small_unfolding(members: int) -> Specification:
@@ -75,12 +98,20 @@ def with_responses(spec: Specification, *, middle: bool, absences: bool) -> Spec
     return replace(spec, likelihood=ORDERED) if middle else spec
 
 
+def _slices(draws: Draws, spec: Specification) -> list[Draws]:
+    """The draws of each slice's seats and roll calls. A link's slices have equally many seats."""
+    if not (link := spec.link):
+        return [draws]
+    layers = np.stack(np.split(draws.positions, link.shares.shape[1], axis=2), axis=-1)
+    return [
+        replace(draws, positions=layers @ link.shares[t]).within(own, slice(*link.items[t : t + 2]))
+        for t, own in enumerate(np.split(link.owners, len(link.shares)))
+    ]
+
+
 def _simulated(rng: np.random.Generator, truth: Draws, spec: Specification) -> list[Votes]:
-    """With a link, the seats and the roll calls are shared evenly among three slices."""
-    count, slices = 3 if spec.link else 1, []
-    seats, roll_calls = (each.shape[2] // count for each in (truth.positions, truth.items))
-    for t in range(count):
-        own = truth.within(*(slice(t * size, (t + 1) * size) for size in (seats, roll_calls)))
+    slices = []
+    for own in _slices(truth, spec):
         theta = own.positions[0, 0]
         votes = draw_votes(rng, theta, own.all_items[0, 0], 0.1, spec.likelihood)
         if own.absence is not None and own.habits is not None:
@@ -92,13 +123,21 @@ def _simulated(rng: np.random.Generator, truth: Draws, spec: Specification) -> l
     return slices
 
 
-def _watched(draws: Draws, votes: Votes, spec: Specification) -> dict[str, Floats]:
+def _log_likelihood(draws: Draws, votes: Votes, likelihood: Likelihood) -> Floats:
+    positions, items = draws.positions[0].astype(float), draws.all_items[0].astype(float)
+    logs = likelihood.outcome_logs(votes, likelihood.predictors(positions, items), items)
+    return np.asarray((logs * (votes != 0)).sum((1, 2)))
+
+
+def _watched(draws: Draws, votes: list[Votes], spec: Specification) -> dict[str, Floats]:
     """One chain's raw parameters, some members and roll calls standing for all, and two sums."""
     positions, items = draws.positions[0].astype(float), draws.all_items[0].astype(float)
-    logs = spec.likelihood.outcome_logs(votes, spec.likelihood.predictors(positions, items), items)
+    pairs = zip(_slices(draws, spec), votes, strict=True)
     weights = symmetric_root(draws.covariance[0])
     found = {
-        "log-likelihood": (logs * (votes != 0)).sum((1, 2)),
+        "log-likelihood": np.sum(
+            [_log_likelihood(*each, spec.likelihood) for each in pairs], axis=0
+        ),
         "spread of theta": np.log(positions.std(axis=1)).sum(axis=1),
     }
     if draws.second is not None:  # α breaks the ties of a count.
@@ -126,9 +165,16 @@ def _watched(draws: Draws, votes: Votes, spec: Specification) -> dict[str, Float
         for term in np.flatnonzero(spec.present[d]):
             found[f"{spec.terms[term]}[{d + 1}]"] = draws.coefficients[0, :, d, term]
         if link := spec.link:
-            seat = link.gaps.argmax()
-            found[f"move[{d + 1}]"] = positions[:, seat, d] - positions[:, link.previous[seat], d]
-            found |= {} if link.fixed else {f"omega[{d + 1}]": np.asarray(draws.omega)[0, :, 0, d]}
+            for k in range(len(link.stepping)):
+                n = int(np.argmax(link.gaps * (link.kinds == k)))
+                found[f"step[{k},{d + 1}]"] = positions[:, n, d] - positions[:, link.previous[n], d]
+                if not link.fixed:
+                    found[f"omega[{k},{d + 1}]"] = np.asarray(draws.omega)[0, :, k, d]
+            for c in range(1, link.chamber_count):
+                own = positions[:, link.homes == c, d]
+                found[f"mean of chamber {c}[{d + 1}]"] = own.mean(axis=1)
+                slopes = items[:, link.chambers.repeat(np.diff(link.items)) == c, d]
+                found[f"slopes of chamber {c}[{d + 1}]"] = slopes.std(axis=1)
     return found
 
 
@@ -160,7 +206,7 @@ def ranks(
     truth = draw_from_prior(rng, truth_from or spec, roll_calls)
     slices = _simulated(rng, truth, spec)
     sampler = engine(slices, spec, [np.random.SeedSequence([seed, 1])])
-    votes = block_diag(*(np.hsplit(each, 1 + spec.absences)[0] for each in slices))
+    votes = [np.hsplit(each, 1 + spec.absences)[0] for each in slices]
     if tilted:
         tilt(sampler.chains[0])
     sampler.extend(5, gaps[0])

@@ -16,16 +16,17 @@ from nonsep.arguments import whole_number
 from nonsep.arrays import Votes
 from nonsep.errors import NonsepError
 from nonsep.files import claim, parquet_bytes, require_free, write_files
+from nonsep.inference.leaving_out import leave_out
 from nonsep.inference.quantities import derived
 from nonsep.inference.sampling import Sampled
 from nonsep.inference.specification import Specification
 from nonsep.likelihoods.probit import PROBIT
 from nonsep.messages import log
+from nonsep.models import BASELINE
 from nonsep.models.interface import Task
 from nonsep.models.item_response import NONSEPARABLE, SEPARABLE
 from nonsep.models.posterior import sample_task
 from nonsep.numerics.diagnostics import summarise
-from nonsep.questions.loo import leave_out
 from nonsep.runs.folders import locked
 from nonsep.runs.preparation import prepare
 from nonsep.runs.progress import tracking
@@ -64,7 +65,9 @@ def _estimates(
 def _loo_rows(votes: Votes, fits: dict[str, Sampled]) -> dict[str, list[dict[str, Any]]]:
     stored = {model: sampled.stored.draws for model, sampled in fits.items()}
     found = leave_out(
-        votes, {model: (PROBIT, own.positions, own.items) for model, own in stored.items()}
+        votes,
+        {model: (PROBIT, own.positions, own.items) for model, own in stored.items()},
+        BASELINE,
     )
     columns = {"elpd": ("elpd", "se"), "elpd_difference": ("difference", "difference_se")}
     return {

@@ -22,6 +22,16 @@ from nonsep.models.responses.parameters import (
 from nonsep.models.unfolding.switches import DISTANCE, RARITY
 
 
+def _frame(rng: np.random.Generator, dims: int, shift_scale: float) -> Floats:
+    """A chamber's T, by rejection."""
+    while True:
+        frame = np.eye(dims + 1)
+        frame[:-1] += rng.standard_normal((dims, dims + 1)) * [*[1] * dims, shift_scale]
+        back = np.linalg.inv(frame[:-1, :-1]) - np.eye(dims)
+        if np.linalg.det(frame) > 0 and rng.standard_exponential() > (back**2).sum() / 2:
+            return frame
+
+
 def draw_from_prior(rng: np.random.Generator, spec: Specification, roll_calls: int) -> Draws:
     """One draw of every parameter."""
     dims, terms, members = spec.design.shape
@@ -35,15 +45,24 @@ def draw_from_prior(rng: np.random.Generator, spec: Specification, roll_calls: i
     means = np.einsum("dp,dpn->nd", coefficients, spec.design)
     items = draw_items(rng, weights, roll_calls)
     items[:, -1] *= spec.priors.difficulty
-    positions, omega = means + rng.standard_normal((members, dims)), np.ones(dims)
+    positions, omega = means + rng.standard_normal((members, dims)), np.ones((0, dims))
     if link := spec.link:
-        omega = np.full(dims, link.fixed) if link.fixed else np.abs(rng.standard_normal(dims))
-        for seat in np.flatnonzero(link.previous >= 0):
-            step = np.sqrt(link.gaps[seat]) * omega * rng.standard_normal(dims)
-            positions[seat] = positions[link.previous[seat]] + step
-    drawn = replace(
-        as_draws(positions, items, weights, coefficients), omega=omega[None, None, None]
-    )
+        omega = link.scale * np.abs(rng.standard_normal((len(link.stepping), dims)))
+        omega[:] = link.fixed or omega
+        frames = [
+            np.eye(dims + 1),
+            *(_frame(rng, dims, link.shift_scale) for _ in range(1, link.chamber_count)),
+        ]
+        for n, (before, home) in enumerate(zip(link.previous, link.homes, strict=True)):
+            linear, shift = frames[home][:-1, :-1], frames[home][:-1, -1]
+            if before < 0:
+                positions[n] = linear @ positions[n] + shift
+            else:
+                step = np.sqrt(link.gaps[n]) * omega[link.kinds[n]] * rng.standard_normal(dims)
+                positions[n] = positions[before] + linear @ step
+        for t, chamber in enumerate(link.chambers):
+            items[link.items[t] : link.items[t + 1]] @= np.linalg.inv(frames[chamber])
+    drawn = replace(as_draws(positions, items, weights, coefficients), omega=omega[None, None])
     if not isinstance(spec.likelihood, Unfolding):
         return _with_responses(rng, spec, drawn, weights)
     second = draw_items(rng, weights, roll_calls) * [1, spec.priors.difficulty] + [0, DISTANCE]

@@ -48,7 +48,7 @@ class Chain:
         Under an umbrella, only some iterations count. A `rate` above 0 adapts the tuning and counts
         them all, and is for warm-up alone.
         """
-        positions, items, *others, further = self.state
+        positions, items, *others, further, _ = self.state
         stored: tuple[Any, ...] = (
             np.empty((draws, *positions[:-1].shape), np.float32),
             np.empty((draws, len(items) + len(further), items.shape[1]), np.float32),
@@ -97,9 +97,11 @@ def reframe(
     rng: np.random.Generator, target: Target, state: State, tuning: Tuning, rate: float
 ) -> None:
     """The moves that leave every vote's probability as it is."""
+    target.link.in_own_frames(state, True)
     redraw_covariance(rng, target, state)
     shift(rng, target, state)
     frame_move(rng, target, state, tuning, rate)
+    target.link.in_own_frames(state, False)
 
 
 @kernel

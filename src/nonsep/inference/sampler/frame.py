@@ -239,7 +239,13 @@ def shift(rng: np.random.Generator, target: Target, state: State) -> None:
     whitened = product(root, linear)
     for d in range(dims):
         whitened[d, 0] += rng.standard_normal()
-    offset = product(transposed(root), whitened)
+    offset, affine = product(transposed(root), whitened), np.identity(dims + 1)
+    gain = -target.link.log_carried(state.frames, affine)
+    for d in range(dims):
+        affine[d, dims] = offset[d, 0]
+    if not accept(rng, gain + target.link.log_carried(state.frames, affine)):
+        return
+    target.link.carry(state.frames, affine)
     for d in range(dims):
         state.coefficients[d, INTERCEPT] += offset[d, 0]
         for i in range(state.positions.shape[1]):
@@ -262,15 +268,20 @@ def frame_move(
     factors = _regressions(target, state.positions)
     point = _begin(state, factors)
     trial, scratch = point.copy(), state.coefficients.copy()
-    rows, walked = np.empty(dims), target.link.step_squares(state.positions)
+    rows, walked = np.empty(dims), target.link.step_squares(state.positions, len(state.omega))
 
     def log_row(at: Floats, d: int) -> float:
         linked = target.link.log_mapped(walked, at[MAP], state.omega, d)
         return float(_log_regression(factors, at, scratch, d) + linked)
 
+    def log_rest(at: Floats) -> float:
+        return float(
+            _log_items(at, separable, salience) + target.link.log_carried(state.frames, at[MAP])
+        )
+
     for d in range(dims):
         rows[d] = log_row(point, d)
-    rest = _log_items(point, separable, salience)
+    rest = log_rest(point)
 
     for _ in range(tuning.sweeps):
         for k in range(len(steps)):
@@ -282,7 +293,7 @@ def frame_move(
             other = e if kind >= _TURN else d
             row = log_row(trial, d)
             other_row = row if other == d else log_row(trial, other)
-            moved = rest if kind == _DEVIATE else _log_items(trial, separable, salience)
+            moved = rest if kind == _DEVIATE else log_rest(trial)
             gain = moved - rest + row - rows[d] + (other != d) * (other_row - rows[other])
             accepted = accept(rng, gain + exponent * stretched)
             if accepted:
@@ -290,4 +301,5 @@ def frame_move(
                 rest, rows[d], rows[other] = moved, row, other_row
             widths[k] = retuned(widths[k], accepted, rate)
     target.link.follow(walked, point[MAP], state.omega)
+    target.link.carry(state.frames, point[MAP])
     _finish(rng, state, factors, point)

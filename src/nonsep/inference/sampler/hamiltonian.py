@@ -16,7 +16,7 @@ import numpy as np
 from nonsep.arrays import Floats, Singles
 from nonsep.inference.blocks import Blocks, at_rest, restated
 from nonsep.inference.sampler.metropolis import acceptance_of, kick_share
-from nonsep.inference.sampler.state import State, Target, lifted_likelihood, stacked
+from nonsep.inference.sampler.state import State, Target, lifted_likelihood, stacked, without_votes
 from nonsep.inference.sampler.umbrella import lift
 from nonsep.numerics.compiled import helper, kernel
 from nonsep.numerics.matrices import cross, diagonalise, inverse, paste, product, transposed
@@ -82,22 +82,29 @@ def _enter(
     variances, axes = state.covariance.copy(), np.identity(dims + 1)
     diagonalise(variances, axes, dims)
     onto = transposed(axes)
-    positions, expected = product(onto, state.positions), state.positions.copy()
+    positions, priors = product(onto, state.positions), without_votes(target)
     precision = np.full(dims + 1 + len(state.further), 1.0)
     precision[dims] = 1 / target.difficulty_scale**2
     for d in range(dims):
-        paste(expected[d : d + 1], product(state.coefficients[d : d + 1], target.design[d]))
         precision[d] = 1 / variances[d, d]
 
     noisy = _draw_frame(rng, positions, metric.reference)
     frame, dual = frame_of(noisy), np.empty((dims, dims))
     paste(dual, transposed(inverse(frame)))
     bend = restated(metric.members, dual)
-    members = target.link.members(positions, product(onto, expected), bend, axes, state.omega)
+    members = target.link.members(priors, state, positions, bend, axes)
     values, whole = stacked(product(onto, state.items), state.further), np.identity(len(precision))
     paste(whole, frame)
-    mean = np.zeros(values.shape, np.float32)
-    return members, at_rest(values, mean, precision, restated(metric.items, whole)), noisy, axes
+    mean, excess = (
+        np.zeros(values.shape, np.float32),
+        target.link.excess(priors, state, len(values), axes),
+    )
+    return (
+        members,
+        at_rest(values, mean, precision, excess, restated(metric.items, whole)),
+        noisy,
+        axes,
+    )
 
 
 @helper

@@ -12,7 +12,15 @@ import numpy as np
 from nonsep.arrays import Floats, Integers
 from nonsep.inference.sampler.metropolis import accept, jump, retuned
 from nonsep.inference.sampler.salience import log_prior
-from nonsep.inference.sampler.state import State, Target, Tuning, likelihood_at, without_votes
+from nonsep.inference.sampler.state import (
+    State,
+    Target,
+    Tuning,
+    adopt,
+    copied,
+    likelihood_at,
+    without_votes,
+)
 from nonsep.inference.specification import INTERCEPT, Specification
 from nonsep.numerics.compiled import helper
 from nonsep.numerics.matrices import cross, paste, product
@@ -24,8 +32,10 @@ _RESCALE, _REGRESS, _ROTATE, _ROTATE_FAR, _SWAP = range(5)
 
 def noncentred_steps(specification: Specification, weak: int) -> Integers:
     """The steps to take when A has `weak` small eigenvalues, as rows of a kind and two indices."""
+    link = specification.link
+    weak *= not link or link.chamber_count == 1  # Even the salience's step knows only one frame.
     steps = [(_RESCALE, rank, 0) for rank in range(weak)] * 2
-    if weak and not specification.link:  # The rest assume that each seat has its own prior.
+    if weak and not link:  # The rest assume that each seat has its own prior.
         present = np.argwhere(specification.present)
         steps += [(_REGRESS, d, term) for d, term in present if term != INTERCEPT]
         if not specification.separable:
@@ -163,9 +173,7 @@ def noncentred_move(
     steps, widths = tuning.noncentred_steps, tuning.noncentred_widths
     priors = without_votes(target)
     for k in range(len(steps)):
-        trial = State(
-            state[0].copy(), state[1].copy(), state[2].copy(), state[3].copy(), *state[4:]
-        )
+        trial = copied(state)
         # The right width varies along the funnel.
         size = jump(rng, widths[k]) * math.exp(rng.standard_normal())
         kind, first, second = steps[k, 0], steps[k, 1], steps[k, 2]
@@ -180,7 +188,6 @@ def noncentred_move(
         accepted = accept(rng, gain + proposed - likelihood)
         if accepted:
             likelihood = proposed
-            for part in range(4):
-                paste(state[part], trial[part])
+            adopt(state, trial)
         widths[k] = retuned(widths[k], accepted, rate)
     return likelihood

@@ -13,7 +13,7 @@ from nonsep.inference.specification import Specification
 from nonsep.likelihoods.slices import Slices, sliced
 from nonsep.numerics.compiled import helper, method
 from nonsep.numerics.lanes import padded_zeros
-from nonsep.numerics.matrices import paste
+from nonsep.numerics.matrices import paste, product, transposed
 
 
 class Independent(NamedTuple):
@@ -26,15 +26,25 @@ class Independent(NamedTuple):
 
     @method
     def members(
-        self, positions: Floats, mean: Floats, curvature: Singles, axes: Floats, omega: Floats
+        self, target: Target, state: State, positions: Floats, curvature: Singles, axes: Floats
     ) -> Any:
-        """The seats as `Blocks`, or their like, given θ and its regression on the `axes` of Σ."""
-        dims = len(omega[0])
-        return at_rest(padded(positions, dims), padded(mean, dims), np.full(dims, 1.0), curvature)
+        """The `positions`, which are on the `axes` of Σ, as `Blocks` or their like."""
+        dims, means = len(axes) - 1, product(transposed(axes), regression(target, state))
+        values, precision = padded(positions, dims), np.full(dims, 1.0)
+        return at_rest(values, padded(means, dims), precision, values[:0], curvature)
 
     @method
-    def step_squares(self, positions: Floats) -> Floats:
-        """What the next two need to know of θ."""
+    def excess(self, target: Target, state: State, size: int, axes: Floats) -> Singles:
+        """As `Blocks` takes it, for items of that `size`."""
+        return padded(axes, 0)
+
+    @method
+    def in_own_frames(self, state: State, own: bool) -> None:
+        """Take the state to the frames in which its priors are the usual ones, or back."""
+
+    @method
+    def step_squares(self, positions: Floats, count: int) -> Floats:
+        """What the next two need to know of θ, given the `count` of rows of ω."""
         return positions[:0]
 
     @method
@@ -45,6 +55,15 @@ class Independent(NamedTuple):
     @method
     def follow(self, squares: Floats, linear: Floats, omega: Floats) -> None:
         """Take the link's parameters along with that map."""
+
+    @method
+    def log_carried(self, frames: Floats, affine: Floats) -> float:
+        """The log prior of the chambers' frames after an affine map of θ, with its Jacobian."""
+        return 0.0
+
+    @method
+    def carry(self, frames: Floats, affine: Floats) -> None:
+        """Take the frames along with that map."""
 
     @method
     def own_moves(
@@ -63,7 +82,7 @@ class Independent(NamedTuple):
 class Target(NamedTuple):
     """The votes, the fields of a `Specification`, and any umbrella.
 
-    `first` is 1 for the seats that have the regression as their prior, and `design` 0 elsewhere.
+    `first` is 1 for the positions whose prior is the regression, and `design` is 0 elsewhere.
     """
 
     likelihood: Any
@@ -86,8 +105,9 @@ class State(NamedTuple):
         items: (D + 1, J), b and then α.
         covariance: (D, D), Σ.
         coefficients: (D, P).
-        omega: (1, D), the link's parameters.
+        omega: (K, D), the size of each kind of a link's steps.
         further: (0 or 1, J), a roll call's parameter that no frame changes. It is standard normal.
+        frames: (chambers, D + 1, D + 1), the map from each chamber's own frame.
     """
 
     positions: Floats
@@ -96,6 +116,7 @@ class State(NamedTuple):
     coefficients: Floats
     omega: Floats
     further: Floats
+    frames: Floats
 
 
 class Tuning(NamedTuple):
@@ -124,13 +145,47 @@ def target_of(slices: Sequence[Votes], spec: Specification) -> Target:
     first = (spec.link.previous < 0).astype(float) if spec.link else np.ones(spec.design.shape[2])
     link, design = spec.link or Independent(), np.ascontiguousarray(spec.design * first)
     priors = spec.scales, spec.separable, spec.priors.salience, spec.priors.difficulty
-    return Target(spec.likelihood, sliced(*slices), link, first, design, *priors, no_umbrella())
+    owners, shares = (spec.link.owners, spec.link.shares) if spec.link else (None, None)
+    votes = sliced(*slices, owners=owners, shares=shares)
+    return Target(spec.likelihood, votes, link, first, design, *priors, no_umbrella())
 
 
 @register_jitable  # type: ignore[untyped-decorator]
 def without_votes(target: Target) -> Target:
     """For moves that read no vote, so that one compilation of them serves every likelihood."""
     return Target(None, *target[1:])
+
+
+@helper
+def copied(state: State) -> State:
+    """For a proposal, which leaves the further parameters alone."""
+    positions, items, covariance, coefficients, omega, further, frames = state
+    return State(
+        positions.copy(),
+        items.copy(),
+        covariance.copy(),
+        coefficients.copy(),
+        omega.copy(),
+        further,
+        frames.copy(),
+    )
+
+
+@helper
+def adopt(state: State, trial: State) -> None:
+    for part in range(5):
+        paste(state[:5][part], trial[:5][part])
+    for c in range(len(state.frames)):
+        paste(state.frames[c], trial.frames[c])
+
+
+@helper
+def regression(target: Target, state: State) -> Floats:
+    """The prior means of θ, above a row of ones."""
+    means = state.positions.copy()
+    for d in range(len(means) - 1):
+        paste(means[d : d + 1], product(state.coefficients[d : d + 1], target.design[d]))
+    return means
 
 
 @helper

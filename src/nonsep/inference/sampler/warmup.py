@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from nonsep.arrays import Floats, Singles
-from nonsep.inference.mode import Mode
+from nonsep.inference.mode import Mode, turned
 from nonsep.inference.sampler.chain import Chain, reframe
 from nonsep.inference.sampler.frame import frame_steps
 from nonsep.inference.sampler.hamiltonian import Metric, frame_of
@@ -33,7 +33,7 @@ def first_tuning(spec: Specification) -> Tuning:
         max(1, _FRAME_STEPS // len(steps)),
         noncentred_steps(spec, 0),
         np.empty(0),
-        np.full(len(spec.link.moves) if spec.link else 0, 0.1),
+        np.full((spec.link.move_count if spec.link else 0, spec.dims * (spec.dims + 1)), 0.1),
     )
 
 
@@ -64,8 +64,9 @@ def find_frame(rng: np.random.Generator, target: Target, spec: Specification, mo
             np.vstack([discriminations, items[dims]]),
             np.diag(np.diag(squares)) if target.separable else squares,
             np.full((dims, terms), 0.1),
-            np.ones((1, dims)),
+            np.ones((0, dims)),
             items[dims + 1 :],
+            np.eye(dims + 1)[None],
         )
         for _ in range(4):
             reframe(rng, without_votes(target), state, tuning, 0.3)
@@ -110,7 +111,7 @@ def measure(target: Target, positions: list[Floats], items: list[Floats]) -> Met
         return [
             (
                 np.linalg.inv(frame)[:-1, :-1] @ (theta - frame[:-1, -1:]),
-                np.vstack([frame.T @ item[: len(frame)], item[len(frame) :]]),
+                turned(frame.T, item),
             )
             for frame, theta, item in zip(frames, positions, items, strict=True)
         ]
@@ -132,12 +133,16 @@ def _first_state(
     """With a link, the `mode` has a position for each career, and their frame is found first."""
     if not (link := spec.link):
         return find_frame(rng, target, spec, mode)
-    together = replace(spec, design=spec.design[:, :, link.previous < 0], link=None)
+    together = replace(spec, design=spec.design[:, :, link.firsts], link=None)
     found = find_frame(rng, target_of([np.zeros((1, 1), np.int8)], together), together, mode)
-    positions = np.ascontiguousarray(found.positions[:, link.owners])
-    omega = np.full((1, spec.dims), link.fixed or _FIRST_OMEGA)
-    positions[:-1] += min(omega[0, 0], _FIRST_OMEGA) / 2 * rng.standard_normal(positions[:-1].shape)
-    return found._replace(positions=positions, omega=omega)
+    positions = np.ascontiguousarray(found.positions[:, link.careers])
+    scatter = min(link.fixed or _FIRST_OMEGA, _FIRST_OMEGA) / 2 * (link.previous >= 0)
+    positions[:-1] += scatter * rng.standard_normal(positions[:-1].shape)
+    return found._replace(
+        positions=positions,
+        omega=np.full((len(link.stepping), spec.dims), link.fixed or _FIRST_OMEGA),
+        frames=found.frames.repeat(link.chamber_count, axis=0),
+    )
 
 
 def warm_up(target: Target, spec: Specification, mode: Mode, rng: np.random.Generator) -> Chain:

@@ -7,7 +7,7 @@ import numpy as np
 
 from nonsep.arrays import Flags, Floats, Votes
 from nonsep.data.careers import Careers, careers_of
-from nonsep.inference.mode import common_space
+from nonsep.inference.common_space import common_space
 from nonsep.inference.quantities import Quantity, by_dimension
 from nonsep.inference.sampling import Parallel
 from nonsep.likelihoods.statistics import fit_statistics
@@ -40,7 +40,9 @@ def _first_items(votes: Votes, positions: Floats, steepness: Floats) -> Floats:
 
 def _first_point(objective: Objective) -> Point:
     careers, scales = objective.careers, np.exp(objective.customary[0])
-    x = common_space(careers, objective.dims)
+    x = common_space(
+        careers.votes, [careers.owners[seats] for seats in careers.seats], objective.dims
+    )
     x = x / np.maximum(x.std(axis=0), 1e-9)
     x = into_ball(x / np.quantile(np.linalg.norm(x, axis=1), 0.95))
     steepness = 4 * scales[-1] * (scales[:-1] * sharpness(objective.probit)) ** 2

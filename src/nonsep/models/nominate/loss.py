@@ -19,11 +19,11 @@ from nonsep.numerics.lanes import (
     WIDTH,
     Lanes,
     aligned_zeros,
-    broadcast,
     if_negative,
     load,
     maximum,
     pad,
+    singles,
     store,
 )
 
@@ -94,7 +94,7 @@ def _losses(
     for first in range(0, blocks, WIDTH):
         sums.fill(0)
         for k in range(others):
-            to_yea, to_nay = broadcast(0), broadcast(0)
+            to_yea, to_nay = singles(0), singles(0)
             for d in range(dims):
                 if by == MEMBERS:
                     x = load(positions, d, first)

@@ -52,6 +52,9 @@ class ResponseSampler(NativeSampler):
         spec, absent, source = self.spec, self._absent, self._source
         absences = [np.hsplit(votes, 2)[1] for votes in self.slices if spec.absences]
         seats = np.concatenate([np.empty(0), *((each > 0).sum(axis=1) for each in absences)])
+        seats = (
+            np.bincount(spec.link.owners, seats.astype(float)) if spec.link and absences else seats
+        )
         columns = np.zeros((spec.dims + 2, len(source)))
         columns[: len(mode.items), ~absent] = mode.items
         own = np.append(np.full(HABITS, _FIRST_SPREAD), np.zeros(len(seats)))
