@@ -32,6 +32,12 @@ def parse_range(text: str) -> list[int]:
     return sorted(numbers)
 
 
+def span_of(labels: Iterable[int | str]) -> str:
+    """Numbers as a range, and names as a list."""
+    numbers = [each for each in labels if isinstance(each, int)]
+    return format_range(numbers) if numbers else ", ".join(map(str, labels))
+
+
 def format_range(numbers: Iterable[int]) -> str:
     """The numbers as `parse_range` reads them, with each unbroken run written "first-last"."""
     parts = []

@@ -14,8 +14,8 @@ import numpy as np
 
 from nonsep.arrays import Singles
 from nonsep.likelihoods.interface import Likelihood
-from nonsep.likelihoods.slices import Slices, credit, seated, slice_of
-from nonsep.numerics.compiled import default_method, kernel
+from nonsep.likelihoods.slices import Slices, credit, extent, seated
+from nonsep.numerics.compiled import default_method, helper, kernel
 from nonsep.numerics.lanes import WIDTH, aligned_zeros, load, singles, store, total
 
 # A part's work must dwarf the cost of handing it to another thread.
@@ -35,38 +35,38 @@ def lent() -> bool:
     return getattr(_local, "spare", None) is not None
 
 
-@kernel
+@helper
 def _add_part(
     likelihood: Likelihood,
     slices: Slices,
-    positions: Singles,
+    places: Singles,
     items: Singles,
-    on_positions: Singles,
-    parts: Singles,
+    on_seats: Singles,
+    on_items: Singles,
+    pulls: Singles,
     t: int,
     part: int,
+    count: int,
 ) -> None:
-    """Add one part of slice t to `on_positions`, and to its own of the `parts` for the items.
+    """Add one of the `count` parts of slice t. `pulls` is scratch.
 
-    Members go two at a time, which shares the loads and overlaps the arithmetic.
+    Seats go two at a time, which shares the loads and overlaps the arithmetic.
     """
-    (votes, _, left), places = slice_of(slices, t), seated(slices, t, positions)
-    first, last = part * len(votes) // len(parts), (part + 1) * len(votes) // len(parts)
-    dims, on_items = len(positions), parts[part]
-    pulls = aligned_zeros(2, min(_TILE, votes.shape[1]), np.float32)
-    on_seats = np.zeros((dims, last - first), np.float32)
-    for start in range(left, left + votes.shape[1], _TILE):
-        end = min(start + _TILE, left + votes.shape[1])
+    (top, bottom, left, right, cell), votes, dims = extent(slices, t), slices.cells, len(places)
+    first, last = top + part * (bottom - top) // count, top + (part + 1) * (bottom - top) // count
+    for start in range(left, right, _TILE):
+        end = min(start + _TILE, right)
         for i in range(first, last, 2):
-            k = min(i + 1, last - 1)
+            k, row = min(i + 1, last - 1), cell + (i - top) * (right - left) - left
+            below = row + (k - i) * (right - left)
             for j in range(start, end, WIDTH):
                 one = other = load(items, dims, j)
                 for d in range(dims):
                     b = load(items, d, j)
                     one, other = one + b * places[d, i], other + b * places[d, k]
                 further = load(items, len(items) - 1, j)
-                own = likelihood.pulls(load(votes, i, j - left), one, further)
-                next_ = likelihood.pulls(load(votes, k, j - left) * (k - i), other, further)
+                own = likelihood.pulls(load(votes, 0, row + j), one, further)
+                next_ = likelihood.pulls(load(votes, 0, below + j) * (k - i), other, further)
                 store(pulls, 0, j - start, own[0])
                 store(pulls, 1, j - start, next_[0])
                 for n in range(len(own)):
@@ -77,19 +77,25 @@ def _add_part(
                     one, other = load(pulls, 0, j - start), load(pulls, 1, j - start)
                     store(on_items, d, j, load(on_items, d, j) + one * x + other * y)
                     on_x, on_y = on_x + one * load(items, d, j), on_y + other * load(items, d, j)
-                on_seats[d, i - first] += total(on_x)
-                on_seats[d, k - first] += total(on_y)
-    credit(slices, t, first, on_seats, on_positions)
+                on_seats[d, i] += total(on_x)
+                on_seats[d, k] += total(on_y)
 
 
-def _share(arguments: tuple[Any, ...], count: int) -> None:
-    list(_local.spare.map(partial(_add_part, *arguments), range(count)))
+@kernel
+def _add_lent(arguments: tuple[Any, ...], parts: Singles, t: int, part: int) -> None:
+    likelihood, slices, places, items, on_seats = arguments
+    pulls = aligned_zeros(2, _TILE, np.float32)
+    _add_part(likelihood, slices, places, items, on_seats, parts[part], pulls, t, part, len(parts))
+
+
+def _share(arguments: tuple[Any, ...], parts: Singles, t: int) -> None:
+    list(_local.spare.map(partial(_add_lent, arguments, parts, t), range(len(parts))))
 
 
 @numba.njit  # type: ignore[untyped-decorator]
-def _call_share(arguments: tuple[Any, ...], count: int) -> None:
+def _call_share(arguments: tuple[Any, ...], parts: Singles, t: int) -> None:
     with numba.objmode():
-        _share(arguments, count)
+        _share(arguments, parts, t)
 
 
 @kernel
@@ -105,21 +111,28 @@ def score(
     """Fill `on_positions` and `on_items`. Parts are `shared` only if threads were `lent`."""
     on_positions.fill(0)
     on_items.fill(0)
-    for t in range(len(slices.starts) - 1):
-        count = max(1, min(slice_of(slices, t)[0].size // _LEAST_CELLS, _MOST_PARTS))
+    places, pulls = seated(slices, positions), aligned_zeros(2, _TILE, np.float32)
+    on_seats = np.zeros(places.shape, np.float32)
+    for t in range(len(slices.shares)):
+        top, bottom, left, right, _ = extent(slices, t)
+        count = max(1, min((bottom - top) * (right - left) // _LEAST_CELLS, _MOST_PARTS))
         room = (
-            aligned_zeros(count * len(items), items.shape[1], np.float32) if count > 1 else on_items
+            on_items
+            if count == 1
+            else aligned_zeros(count * len(items), items.shape[1], np.float32)
         )
-        parts = room.reshape((count, *items.shape))
         if shared and count > 1:
-            _call_share((likelihood, slices, positions, items, on_positions, parts, t), count)
+            parts = room.reshape((count, *items.shape))
+            _call_share((likelihood, slices, places, items, on_seats), parts, t)
         else:
             for part in range(count):
-                _add_part(likelihood, slices, positions, items, on_positions, parts, t, part)
+                own = room[part * len(items) :]
+                _add_part(likelihood, slices, places, items, on_seats, own, pulls, t, part, count)
         for row in range(len(room) if count > 1 else 0):
             a = row % len(items)
-            for j in range(items.shape[1]):
-                on_items[a, j] += room[row, j]
+            for j in range(left, right, WIDTH):
+                store(on_items, a, j, load(on_items, a, j) + load(room, row, j))
+    credit(slices, on_seats, on_positions)
 
 
 @default_method

@@ -12,8 +12,8 @@ from scipy.special import erfcx, log_ndtr
 from nonsep.arrays import Floats
 from nonsep.likelihoods.interface import Likelihood
 from nonsep.numerics.compiled import helper, method
-from nonsep.numerics.elementary import coefficients_of, exp, interpolated, log, polynomial
-from nonsep.numerics.lanes import Lanes, doubles, if_negative, least, maximum, minimum
+from nonsep.numerics.elementary import coefficients_of, exp, interpolated, log
+from nonsep.numerics.lanes import Lanes, doubles, if_negative, least, maximum, minimum, polynomial
 
 
 def _eighth_root_polynomial(

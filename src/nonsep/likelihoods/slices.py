@@ -13,20 +13,21 @@ A likelihood may give the items further rows.
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from nonsep.arrays import Flags, Floats, Integers, Singles, Votes
 from nonsep.likelihoods.interface import Likelihood
-from nonsep.numerics.compiled import default_method, helper, kernel, unfinished
+from nonsep.numerics.compiled import borrowed, default_method, helper, jitable, kernel
 from nonsep.numerics.lanes import WIDTH, aligned_zeros, doubles, load, pad, singles, store, total
 
 SEAT, ROLL_CALL, CELL = range(3)
 
 
+@borrowed
 class Slices(NamedTuple):
     """A slice is padded on both sides, so that its columns line up with the lanes of the items.
 
     Attributes:
+        cells: A single row, with each slice's padded rows in turn.
         starts: (T + 1, 3), where each slice's seats, roll calls and `cells` start.
         owners: Each seat's position.
         shares, layer: Positions can come in L layers, each of `layer` owners. A seat then stands at
@@ -51,7 +52,7 @@ def sliced(*blocks: Votes, owners: Integers | None = None, shares: Floats | None
         starts.append((seats + len(votes), roll_calls + votes.shape[1], cells + parts[-1].size))
     owners = np.arange(starts[-1][SEAT]) if owners is None else owners
     return Slices(
-        parts[0] if len(parts) == 1 else np.concatenate(parts),
+        (parts[0] if len(parts) == 1 else np.concatenate(parts))[None],
         np.array(starts),
         owners,
         np.array([[1]] * len(blocks) if shares is None else shares, np.float32),
@@ -60,56 +61,63 @@ def sliced(*blocks: Votes, owners: Integers | None = None, shares: Floats | None
     )
 
 
-@register_jitable  # type: ignore[untyped-decorator]
-def slice_of(slices: Slices, t: int) -> tuple[Votes, int, int]:
-    """A slice's padded votes, and the seat and roll call of their top left corner."""
-    first, last = slices.starts[t], slices.starts[t + 1]
-    cells, seats = slices.cells[first[CELL] : last[CELL]], last[SEAT] - first[SEAT]
-    return cells.reshape((seats, -1)), first[SEAT], first[ROLL_CALL] // WIDTH * WIDTH
+@jitable
+def extent(slices: Slices, t: int) -> tuple[int, int, int, int, int]:
+    """A slice's first and last seats, its first and last padded columns, and its first cell."""
+    starts = slices.starts
+    left, right = starts[t, ROLL_CALL] // WIDTH, -(-starts[t + 1, ROLL_CALL] // WIDTH)
+    return starts[t, SEAT], starts[t + 1, SEAT], left * WIDTH, right * WIDTH, starts[t, CELL]
+
+
+@jitable
+def only_slice(slices: Slices) -> Votes:
+    """The padded votes, where there is just one."""
+    return slices.cells.reshape((len(slices.owners), -1))
 
 
 @helper
-def seated(slices: Slices, t: int, positions: Singles) -> Singles:
-    """(D, seats): where the seats of slice t stand."""
-    owners = slices.owners[slices.starts[t, SEAT] : slices.starts[t + 1, SEAT]]
+def seated(slices: Slices, positions: Singles) -> Singles:
+    """(D, seats): where the seats that count stand."""
+    _, starts, owners, shares, layer, counted = slices
     places = np.zeros((len(positions), len(owners)), np.float32)
-    for k, share in enumerate(slices.shares[t]):
-        for d in range(len(places) if share else 0):
-            for i, owner in enumerate(owners):
-                places[d, i] += share * positions[d, k * slices.layer + owner]
+    for t in range(len(shares)):
+        for k in range(shares.shape[1]):
+            for d in range(len(places) if shares[t, k] else 0):
+                for i in range(starts[t, SEAT], starts[t + 1, SEAT]):
+                    if counted[i]:
+                        places[d, i] += shares[t, k] * positions[d, k * layer + owners[i]]
     return places
 
 
 @helper
-def credit(slices: Slices, t: int, first: int, on_seats: Singles, on_positions: Singles) -> None:
-    """The transpose of `seated`, for the seats from the slice's `first` on."""
-    owners = slices.owners[slices.starts[t, SEAT] + first :]
-    for k, share in enumerate(slices.shares[t]):
-        for d in range(len(on_seats) if share else 0):
-            for i in range(on_seats.shape[1]):
-                on_positions[d, k * slices.layer + owners[i]] += share * on_seats[d, i]
+def credit(slices: Slices, on_seats: Singles, on_positions: Singles) -> None:
+    """The transpose of `seated`."""
+    _, starts, owners, shares, layer, _ = slices
+    for t in range(len(shares)):
+        for k in range(shares.shape[1]):
+            for d in range(len(on_seats) if shares[t, k] else 0):
+                for i in range(starts[t, SEAT], starts[t + 1, SEAT]):
+                    on_positions[d, k * layer + owners[i]] += shares[t, k] * on_seats[d, i]
 
 
 @kernel
 def seat_logs(likelihood: Likelihood, slices: Slices, positions: Singles, items: Singles) -> Floats:
     """The log-likelihood of each owner's votes."""
-    logs = np.zeros(slices.layer)
+    logs, places = np.zeros(slices.layer), seated(slices, positions)
     for t in range(len(slices.shares)):
-        votes, top, left = slice_of(slices, t)
-        places = positions[:0]
-        for i in range(len(votes)):
-            if not slices.counted[top + i]:
-                continue
-            places, sums = places if len(places) else seated(slices, t, positions), doubles(0)
-            for j in range(0, votes.shape[1], WIDTH):
-                predictor = likelihood.predictor(places, items, i, left + j)
-                last = load(items, len(items) - 1, left + j)
-                sums = sums + likelihood.log_chance(load(votes, i, j), predictor, last)
-            logs[slices.owners[top + i]] += total(sums)
+        top, bottom, left, right, cell = extent(slices, t)
+        for i in range(top, bottom):
+            if slices.counted[i]:
+                row, sums = cell + (i - top) * (right - left) - left, doubles(0)
+                for j in range(left, right, WIDTH):
+                    predictor = likelihood.predictor(places, items, i, j)
+                    vote, last = load(slices.cells, 0, row + j), load(items, len(items) - 1, j)
+                    sums = sums + likelihood.log_chance(vote, predictor, last)
+                logs[slices.owners[i]] += total(sums)
     return logs
 
 
-@register_jitable(**unfinished())  # type: ignore[untyped-decorator]
+@jitable
 def log_likelihood(
     likelihood: Likelihood, slices: Slices, positions: Singles, items: Singles
 ) -> float:
@@ -131,29 +139,31 @@ def _add_curvature(
     on_items: Singles,
 ) -> None:
     """To the lower triangles. For a mean of several positions, it is an upper bound."""
-    dims, size = len(positions), len(items)
+    dims, size, places = len(positions), len(items), seated(slices, positions)
+    bends, place = aligned_zeros(3, items.shape[1], np.float32), np.zeros(size, np.float32)
+    on_seats = np.zeros((dims * dims, places.shape[1]), np.float32)
     for t in range(len(slices.shares)):
-        (votes, _, left), places = slice_of(slices, t), seated(slices, t, positions)
-        bends, place = aligned_zeros(3, votes.shape[1], np.float32), np.full(size, np.float32(1))
-        on_seats = np.zeros((dims * dims, len(votes)), np.float32)
-        for i in range(len(votes)):
-            for j in range(0, votes.shape[1], WIDTH):
-                predictor = likelihood.predictor(places, items, i, left + j)
-                last = load(items, size - 1, left + j)
-                for n, bend in enumerate(likelihood.bends(load(votes, i, j), predictor, last)):
+        top, bottom, left, right, cell = extent(slices, t)
+        for i in range(top, bottom):
+            for j in range(left, right, WIDTH):
+                predictor = likelihood.predictor(places, items, i, j)
+                vote = load(slices.cells, 0, cell + (i - top) * (right - left) - left + j)
+                for n, bend in enumerate(
+                    likelihood.bends(vote, predictor, load(items, size - 1, j))
+                ):
                     store(bends, n, j, bend)
             for a in range(size):
                 place[a] = places[a, i] if a < dims else 1
                 for c in range(a + 1):
                     entry, kind, sums = a * size + c, int(a > dims) + int(c > dims), singles(0)
-                    for j in range(left, left + votes.shape[1], WIDTH):
-                        bend = load(bends, kind, j - left)
-                        added = load(on_items, entry, j) + bend * (place[a] * place[c])
-                        store(on_items, entry, j, added)
+                    square = place[a] * place[c]
+                    for j in range(left, right, WIDTH):
+                        bend = load(bends, kind, j)
+                        store(on_items, entry, j, load(on_items, entry, j) + bend * square)
                         sums = sums + bend * load(items, a, j) * load(items, c, j)
                     if a < dims:
                         on_seats[a * dims + c, i] = total(sums)
-        credit(slices, t, 0, on_seats, on_positions)
+    credit(slices, on_seats, on_positions)
 
 
 def curvature(

@@ -55,44 +55,24 @@ def _disk_cache() -> Any:
     return Cache
 
 
-@cache
 def unfinished() -> dict[str, Any]:
-    """The options of a function that only kernels call, which is optimised as a part of them.
+    """The options of a function that only kernels call, which is optimised as a part of them."""
+    from nonsep.numerics.pipeline import HelperCompiler
 
-    Numba would optimise it and make its machine code, and do so again in each helper on the way.
-    """
-    from llvmlite import binding
-    from numba.core import codegen, compiler
-
-    class Library(codegen.JITCodeLibrary):  # type: ignore[misc]
-        def _optimize_final_module(self) -> None:
-            pass
-
-        def _finalize_final_module(self) -> None:
-            """Numba needs no more than the place that holds each function's environment."""
-            whole: Any = self._final_module
-            places = [str(each) for each in whole.global_variables if "NumbaEnv" in each.name]
-            self._final_module: Any = binding.parse_assembly("\n".join(places))
-            super()._finalize_final_module()
-            self._final_module = whole
-
-    class Compiler(compiler.Compiler):  # type: ignore[misc]
-        def define_pipelines(self) -> Any:
-            self.state.library = Library(self.state.targetctx.codegen(), "helper")
-            return super().define_pipelines()
-
-    return {"pipeline_class": Compiler, "no_cpython_wrapper": True}
+    return _OPTIONS | {"pipeline_class": HelperCompiler, "no_cpython_wrapper": True}
 
 
 def _compiled(function: Callable[..., object], **options: Any) -> Any:
     import numba  # Here, so that `source_digest` does not wait for it.
 
-    return numba.njit(**options, **_OPTIONS)(function)
+    return numba.njit(**_OPTIONS | options)(function)
 
 
 def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile a function that Python calls, and keep the machine code on disk."""
-    compiled = _compiled(function)
+    from nonsep.numerics.pipeline import KernelCompiler
+
+    compiled = _compiled(function, pipeline_class=KernelCompiler)
     with suppress(RuntimeError):  # With no folder to write in, each process compiles for itself.
         compiled._cache = _disk_cache()(function)
     return cast(Function, compiled)
@@ -108,6 +88,22 @@ def helper[Function: Callable[..., object]](function: Function) -> Function:
     return cast(Function, _compiled(function, **unfinished()))
 
 
+def jitable[Function: Callable[..., object]](function: Function) -> Function:
+    """A helper that Python can call too, as it stands."""
+    from numba.extending import register_jitable
+
+    return cast(Function, register_jitable(**unfinished())(function))
+
+
+def borrowed[Record: type](record: Record) -> Record:
+    """Mark a record whose arrays Python holds, so that kernels need not count their references.
+
+    A kernel must never put an array of its own into one.
+    """
+    record.borrowed = True  # type: ignore[attr-defined]
+    return record
+
+
 def method[Function: Callable[..., object]](function: Function) -> Function:
     """Let kernels call a method of a `NamedTuple`. The record's class chooses the code.
 
@@ -120,7 +116,7 @@ def method[Function: Callable[..., object]](function: Function) -> Function:
 
     if (name := function.__name__) not in _methods:
         _methods.add(name)
-        options = {"strict": False, "jit_options": _OPTIONS | unfinished() | {"forceinline": True}}
+        options = {"strict": False, "jit_options": unfinished() | {"forceinline": True}}
         # On all tuples, so that any record's field of the same name still comes first.
         extending.overload_method(types.BaseTuple, name, **options)(wraps(function)(choose))
     return function

@@ -14,6 +14,7 @@ from nonsep.numerics.lanes import (
     exponent_of,
     maximum,
     minimum,
+    polynomial,
     power_of_two,
     whole_part,
 )
@@ -35,17 +36,6 @@ _SINGLE_EXP2, _DOUBLE_EXP2 = interpolated(np.exp2, -1, 0, 6), interpolated(np.ex
 _WIDE_EXP2 = tuple(2.0**45 * c for c in interpolated(np.exp2, -1, 0, 4))
 # The series of 2 atanh(z) / z, in z².
 _ATANH = tuple(2 / (2 * k + 1) for k in range(8, -1, -1))
-
-
-@helper
-def polynomial(coefficients: tuple[float, ...], x: Lanes) -> Lanes:
-    """For an even degree of 4 or more. Horner's rule runs on even and odd powers side by side."""
-    square = x * x
-    even = square * coefficients[0] + coefficients[2]
-    odd = square * coefficients[1] + coefficients[3]
-    for k in range(4, len(coefficients) - 1, 2):
-        even, odd = even * square + coefficients[k], odd * square + coefficients[k + 1]
-    return even * square + (odd * x + coefficients[-1])
 
 
 @helper

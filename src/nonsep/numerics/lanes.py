@@ -16,8 +16,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_jitable, register_model
+from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike, NDArray
+
+from nonsep.numerics.compiled import jitable, unfinished
 
 # Four AVX2 registers: enough independent work to hide the latency of a polynomial.
 WIDTH = 32
@@ -53,7 +55,7 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, numba_type, numba_type.vector)
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@jitable
 def aligned_zeros(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
     """A matrix that starts on a cache line. Lanes that straddle two load and store far slower."""
     spacious = np.zeros(rows * columns + _LINE, dtype)
@@ -61,7 +63,7 @@ def aligned_zeros(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
     return spacious[first : first + rows * columns].reshape((rows, columns))
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@jitable
 def padded_zeros(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
     """The same, widened to a whole number of lanes."""
     zeros: NDArray[Any] = aligned_zeros(rows, columns + -columns % WIDTH, dtype)
@@ -70,7 +72,7 @@ def padded_zeros(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
 
 def pad(matrix: NDArray[Any], dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """A copy of `matrix` with columns of zeros added, up to a whole number of lanes."""
-    padded: NDArray[Any] = padded_zeros(*matrix.shape, dtype)
+    padded: NDArray[Any] = padded_zeros(len(matrix), matrix.shape[1], dtype)
     padded[:, : matrix.shape[1]] = matrix
     return padded
 
@@ -136,6 +138,20 @@ def store(_: Any, array: Any, row: Any, column: Any, values: Any) -> Any:
     if array.layout == "C" and array.dtype == values.dtype:
         return types.none(array, row, column, values), generate
     return None
+
+
+@_intrinsic
+def polynomial(_: Any, coefficients: Any, kind: Any) -> Any:
+    """By Horner's rule, from a tuple of coefficients with the highest first."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        numbers = zip(cgutils.unpack_tuple(builder, arguments[0]), coefficients, strict=True)
+        value, *rest = (_widen(context, builder, *each, kind) for each in numbers)
+        for term in rest:
+            value = _add(builder, builder.fmul(value, arguments[1], flags=_FUSE), term)
+        return value
+
+    return kind(coefficients, kind), generate
 
 
 def _whole(builder: Any, values: Any, kind: Any) -> Any:
@@ -229,7 +245,9 @@ def _reduction(emit: Emit) -> Callable[..., Any]:
 def _define(symbol: Any, emit: Emit) -> None:
     apply = _lanewise(emit)
     kinds = {_SINGLES, _DOUBLES}
-    overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if {a, b} & kinds else None)
+    overload(symbol, jit_options=unfinished())(
+        lambda a, b: (lambda a, b: apply(a, b)) if {a, b} & kinds else None
+    )
 
 
 def _add(builder: Any, a: Any, b: Any) -> Any:

@@ -29,8 +29,9 @@ def chamber_table(run: Run) -> Table:
 
 
 def bridge_table(run: Run) -> Table:
-    rows = _first_model(run, run.bridges).group_by("name", maintain_order=True)
-    rows = rows.agg("chamber", "votes", pl.col("party").last().cast(pl.String).fill_null(""))
+    party = pl.col("party").last().cast(pl.String).fill_null("")
+    bridges = _first_model(run, run.bridges)
+    rows = bridges.group_by("name", maintain_order=True).agg("chamber", "votes", party)
     names = run.bridges["chamber"].unique(maintain_order=True).to_list()
     cells = [
         [
@@ -48,8 +49,8 @@ def chamber_findings(run: Run) -> Iterator[str]:
     if run.has("chambers"):
         names = run.bridges["name"].unique(maintain_order=True)
         yield (
-            f"The chambers are tied by {len(names):,} bridges, which alone decide the shift and the "
-            f"stretch: {some(names, 4)}. They are taken to hold their positions in both."
+            f"The chambers are tied by {len(names):,} bridges, which alone decide the shift and "
+            f"the stretch: {some(names, 4)}. They are taken to hold their positions in both."
         )
 
 
@@ -81,12 +82,12 @@ def issue_findings(run: Run) -> Iterator[str]:
         "help to predict" if gain["mean"] > 2 * gain["sd"] else "do not clearly help to predict"
     )
     yield (
-        f"Issues {verdict} the votes: the held-out gain in elpd is {number(gain['mean'], 1)}, with a "
-        f"standard error of {number(gain['sd'], 1)}."
+        f"Issues {verdict} the votes: the held-out gain in elpd is {number(gain['mean'], 1)}, "
+        f"with a standard error of {number(gain['sd'], 1)}."
     )
     wide = run.issue_spreads.filter(pl.col("lower") > _LEAST_SPREAD).sort("mean", descending=True)
     if len(wide):
         yield (
-            f"Members depart from their usual positions on {some(wide['issue'], 5)}. A spread is the "
-            "standard deviation of their offsets, on the scale of the ideal points."
+            f"Members depart from their usual positions on {some(wide['issue'], 5)}. A spread is "
+            "the standard deviation of their offsets, on the scale of the ideal points."
         )

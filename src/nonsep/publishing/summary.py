@@ -8,13 +8,13 @@ from typing import Any
 
 import polars as pl
 
+from nonsep.data.ranges import span_of
 from nonsep.data.sessions import Label
 from nonsep.models import find
 from nonsep.publishing.links import chamber_findings, chamber_table, issue_findings, issue_table
 from nonsep.publishing.spectrum import ends, explanation
 from nonsep.publishing.table import Table, number
 from nonsep.questions.cautions import (
-    span_of,
     unseen_dimensions,
     unsound_order,
     unsound_scale,

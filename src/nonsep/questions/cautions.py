@@ -5,19 +5,13 @@ from itertools import product
 
 import polars as pl
 
-from nonsep.data.ranges import format_range
+from nonsep.data.ranges import span_of
 from nonsep.data.sessions import Label
 from nonsep.models import BENT
 from nonsep.questions.taking_part import unused_abstentions
 from nonsep.runs.preparation import empty_poles
 from nonsep.runs.run import KEYS, Run
 from nonsep.runs.spectrum import MAIN_AXIS, held, sessions_with
-
-
-def span_of(labels: Iterable[Label]) -> str:
-    """Such as 89-91,95."""
-    numbers = [each for each in labels if isinstance(each, int)]
-    return format_range(numbers) if numbers else ", ".join(map(str, labels))
 
 
 def which_sessions(run: Run, labels: Iterable[Label]) -> str:

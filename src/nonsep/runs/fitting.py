@@ -12,11 +12,12 @@ from pathlib import Path
 import polars as pl
 
 from nonsep.arguments import Names, choose, whole_number
+from nonsep.data.ranges import span_of
 from nonsep.data.screening import MINORITY
 from nonsep.data.sessions import Panel, Session, as_panel
 from nonsep.errors import NonsepError
 from nonsep.inference.specification import Priors
-from nonsep.messages import listing, log
+from nonsep.messages import log
 from nonsep.models import REGISTRY, find
 from nonsep.runs.folders import folder_for, locked, refuse_conflict
 from nonsep.runs.preparation import empty_poles, prepare, screened
@@ -191,7 +192,7 @@ def _require_convergence(run: Run, planned: int) -> None:
     if (failed := fits.filter(converged=False)).is_empty():
         return
     reasons = " ".join(
-        f"{run.unit} {listing(rows['session'])}, {rows['model'][0]}, had not converged after "
+        f"{run.unit} {span_of(rows['session'])}, {rows['model'][0]}, had not converged after "
         f"{rows['iterations'][0]:,} iterations: {rows['problems'][0]}."
         for rows in failed.partition_by("key", "iterations", "problems")
     )

@@ -18,7 +18,7 @@ from nonsep.inference.blocks import Blocks, at_rest, restated
 from nonsep.inference.sampler.metropolis import acceptance_of, kick_share
 from nonsep.inference.sampler.state import State, Target, lifted_likelihood, stacked, without_votes
 from nonsep.inference.sampler.umbrella import lift
-from nonsep.numerics.compiled import helper, kernel
+from nonsep.numerics.compiled import borrowed, helper, kernel
 from nonsep.numerics.matrices import cross, diagonalise, inverse, paste, product, transposed
 
 # The noise of a noisy frame, as if added to each member's position.
@@ -28,6 +28,7 @@ _BLUR = 0.5
 _LEAST_SPREAD = 0.7
 
 
+@borrowed
 class Metric(NamedTuple):
     """The likelihood's curvature, and the frame in which it holds.
 

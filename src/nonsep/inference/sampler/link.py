@@ -26,11 +26,12 @@ from nonsep.inference.sampler.chambers import (
 from nonsep.inference.sampler.link_moves import FIRST_SLICE, map_spans, move_frames, move_omega
 from nonsep.inference.sampler.state import State, Target, without_votes
 from nonsep.inference.sampler.tree import tree
-from nonsep.numerics.compiled import helper, method
+from nonsep.numerics.compiled import borrowed, helper, method
 from nonsep.numerics.lanes import padded_zeros
 from nonsep.numerics.matrices import cross, paste, product, transposed
 
 
+@borrowed
 class Link(NamedTuple):
     """Has the methods that `Independent` describes. `inference.linking` builds one.
 

@@ -153,7 +153,7 @@ def move_omega(
     change_frames(link, own, True)
     squares = link.step_squares(own.positions, len(omega))
     for k, d in np.ndindex(omega.shape):
-        old, steps = omega[k][d], squares[k, -1, -1]
+        old, steps = float(omega[k, d]), squares[k, -1, -1]
         omega[k, d] = redrawn_spread(rng, old, squares[k, d, d], steps, link.scale)
     tense = _position_tension(priors, state)
     for k in range(len(omega)):
@@ -200,8 +200,8 @@ def move_frames(
     whole, and only the votes of bridges change.
     """
     link, dims = target.link, len(state.covariance)
-    for row in range(4, 4 * len(state.frames)):
-        c, whole, points = row // 4, row % 2, _item_points(link, state)
+    for row in range(2, 2 * len(state.frames)):
+        c, whole, points = row // 2, row % 2, _item_points(link, state)
         before = first = (
             _log_likelihood(target, state, link.bridging)
             if whole
@@ -211,7 +211,7 @@ def move_frames(
             trial = copied(state)
             if whole:
                 change_frames(link, trial, True)
-            trial.frames[c].flat[which] += jump(rng, widths[2 * c + whole, which])
+            trial.frames[c].flat[which] += jump(rng, widths[row, which])
             if whole:
                 change_frames(link, trial, False)
                 after = _log_likelihood(target, trial, link.bridging)
@@ -223,6 +223,6 @@ def move_frames(
             if accepted:
                 before = after
                 adopt(state, trial)
-            widths[2 * c + whole, which] = retuned(widths[2 * c + whole, which], accepted, rate)
+            widths[row, which] = retuned(widths[row, which], accepted, rate)
         likelihood += whole * (before - first)
     return likelihood

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
 from nonsep.arrays import Floats, Integers, Singles, Votes
 from nonsep.inference.blocks import at_rest
 from nonsep.inference.sampler.umbrella import Umbrella, lift, no_umbrella
 from nonsep.inference.specification import Specification
 from nonsep.likelihoods.slices import Slices, sliced
-from nonsep.numerics.compiled import helper, method
+from nonsep.numerics.compiled import borrowed, helper, jitable, method
 from nonsep.numerics.lanes import padded_zeros
 from nonsep.numerics.matrices import paste, product, transposed
 
@@ -79,6 +78,7 @@ class Independent(NamedTuple):
         return likelihood
 
 
+@borrowed
 class Target(NamedTuple):
     """The votes, the fields of a `Specification`, and any umbrella.
 
@@ -119,6 +119,7 @@ class State(NamedTuple):
     frames: Floats
 
 
+@borrowed
 class Tuning(NamedTuple):
     """What warm-up adapts, besides the metric.
 
@@ -150,7 +151,7 @@ def target_of(slices: Sequence[Votes], spec: Specification) -> Target:
     return Target(spec.likelihood, votes, link, first, design, *priors, no_umbrella())
 
 
-@register_jitable  # type: ignore[untyped-decorator]
+@jitable
 def without_votes(target: Target) -> Target:
     """For moves that read no vote, so that one compilation of them serves every likelihood."""
     return Target(None, *target[1:])

@@ -15,10 +15,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nonsep.arrays import Floats, Singles
-from nonsep.numerics.compiled import helper
+from nonsep.numerics.compiled import borrowed, helper
 from nonsep.numerics.matrices import cross, inverse, paste, product
 
 
+@borrowed
 class Umbrella(NamedTuple):
     """With no `lifts`, it does nothing.
 

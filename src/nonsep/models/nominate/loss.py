@@ -14,7 +14,7 @@ from nonsep.data.careers import Careers
 from nonsep.likelihoods.probit import probit_link
 from nonsep.models.nominate.utility import Nominate, customary_scales, sharpness
 from nonsep.numerics.compiled import helper, kernel
-from nonsep.numerics.elementary import decay, interpolated, polynomial
+from nonsep.numerics.elementary import decay, interpolated
 from nonsep.numerics.lanes import (
     WIDTH,
     Lanes,
@@ -23,6 +23,7 @@ from nonsep.numerics.lanes import (
     load,
     maximum,
     pad,
+    polynomial,
     singles,
     store,
 )

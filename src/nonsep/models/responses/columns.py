@@ -25,11 +25,12 @@ from nonsep.models.responses.parameters import (
     as_columns,
     move_own,
 )
-from nonsep.numerics.compiled import method
+from nonsep.numerics.compiled import borrowed, method
 from nonsep.numerics.lanes import aligned_zeros, pad
 from nonsep.numerics.matrices import paste
 
 
+@borrowed
 class Responses(NamedTuple):
     """One chain's likelihood.
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from nonsep.arrays import Floats, Singles
 from nonsep.inference.sampler.state import State, Target, likelihood_at
-from nonsep.likelihoods.slices import Slices, slice_of
+from nonsep.likelihoods.slices import Slices, only_slice
 from nonsep.likelihoods.unfolding import add_gradient, information, nay_odds, roll_call_logs
 from nonsep.models.unfolding.switches import effective, redraw_idle, switch
-from nonsep.numerics.compiled import method
+from nonsep.numerics.compiled import borrowed, method
 from nonsep.numerics.lanes import aligned_zeros, pad
 
 # A flank's cut wanders and switches, so its mass is at least that of so many even votes spread over
@@ -31,6 +31,7 @@ def _products(theta: Singles) -> Singles:
     return np.stack([theta**2, theta, theta, np.ones_like(theta)])
 
 
+@borrowed
 class Flanks(NamedTuple):
     """One chain's likelihood.
 
@@ -45,7 +46,7 @@ class Flanks(NamedTuple):
     @method
     def log_total(self, slices: Slices, positions: Singles, items: Singles) -> float:
         flanks = effective(self.on, items)
-        return float(roll_call_logs(slice_of(slices, 0)[0], positions, flanks).sum())
+        return float(roll_call_logs(only_slice(slices), positions, flanks).sum())
 
     @method
     def gradient(
@@ -61,7 +62,7 @@ class Flanks(NamedTuple):
         forces = aligned_zeros(4, count, np.float32)
         on_positions.fill(0)
         on_items.fill(0)
-        add_gradient(slice_of(slices, 0)[0], positions, flanks, on_positions, forces)
+        add_gradient(only_slice(slices), positions, flanks, on_positions, forces)
         for j in range(count):
             on_items[0, j], on_items[1, j] = forces[0, j], forces[1, j]
             if self.on[j]:
@@ -69,7 +70,7 @@ class Flanks(NamedTuple):
 
     @method
     def jumps(self, rng: np.random.Generator, target: Target, state: State, was: float) -> float:
-        switch(rng, self.on, self.rebels, slice_of(target.votes, 0)[0], target, state)
+        switch(rng, self.on, self.rebels, only_slice(target.votes), target, state)
         redraw_idle(rng, self.on, target, state)
         return likelihood_at(target, state)
 
@@ -82,7 +83,7 @@ class Flanks(NamedTuple):
 
     def curvature(self, slices: Slices, positions: Singles, items: Singles) -> tuple[Any, Any]:
         """As `slices.curvature`. A second flank has at least that of a vote at its end."""
-        votes = slice_of(slices, 0)[0]
+        votes = only_slice(slices)
         theta, flanks = positions[0, : len(votes)], items.reshape(2, 2, -1).swapaxes(0, 1)
         weights = information(nay_odds(theta, flanks)) * (votes != 0)
         on_members = np.einsum("knj,kj->n", weights, flanks[:, 0] ** 2)
