@@ -24,7 +24,8 @@ def test_a_rotation_back_undoes_a_rotate(swap):
         truth.omega[0, 0],
         np.empty((0, 10)),
     )
-    state = State(*(np.array(part, float, order="C") for part in parts))
+    frames = np.eye(len(parts[0]))[None]
+    state = State(*(np.array(part, float, order="C") for part in parts), frames)
     target = target_of([np.ones((12, 10), np.int8)], spec)
     there = rotation(target, state, 1, 0, 0.4, swap)
     assert not np.allclose(state.positions, positions)

@@ -88,7 +88,15 @@ def test_the_likelihood_is_right_in_the_tails(margin):
     positions = np.array([[-1.0, 0, 1], [1, 1, 1]])
     items = np.array([[0.5], [margin]], float)
     values = starting_values(
-        State(positions, items, np.eye(1), np.ones((1, 3)), np.ones((1, 1)), np.empty((0, 1))),
+        State(
+            positions,
+            items,
+            np.eye(1),
+            np.ones((1, 3)),
+            np.ones((1, 1)),
+            np.empty((0, 1)),
+            np.eye(2)[None],
+        ),
         separable=True,
     )
     values = {name: value for name, value in values.items() if np.size(value)}

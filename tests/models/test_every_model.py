@@ -36,7 +36,12 @@ def test_from_fit_to_report(name, engine, legislature, tmp_path):
     model = find(name)
     panel = legislature(*[[[2]]] * (model.dims == 1), labels=(1, 2))
     panel = replace(panel, sessions=tuple(each.only(slice(30), slice(80)) for each in panel))
-    fitted = nonsep.fit(panel, model=name, engine=engine, out=tmp_path / "first")
+    topics = pl.DataFrame(
+        {"session": [1] * 40 + [2] * 40, "roll_call_id": [*range(40)] * 2, "topic": "x"}
+    )
+    options = {"issue": "topic", "dims": 2} if "issue" in model.options else {}
+    panel = nonsep.annotate(panel, topics)
+    fitted = nonsep.fit(panel, model=name, engine=engine, out=tmp_path / "first", **options)
     run = nonsep.open_run(fitted.save(tmp_path / "run").path)
     assert run.fit["session", "model", "converged"].rows() == [(1, name, True), (2, name, True)]
     truth = run.panel[2].members["true1", "true2"].to_numpy()

@@ -10,7 +10,7 @@ import numpy as np
 
 from nonsep.arrays import Floats, Singles
 from nonsep.numerics.compiled import helper, method
-from nonsep.numerics.lanes import WIDTH, aligned_zeros, load, singles, store
+from nonsep.numerics.lanes import WIDTH, aligned_zeros, doubles, load, singles, store, total
 
 
 class Blocks(NamedTuple):
@@ -20,7 +20,7 @@ class Blocks(NamedTuple):
         values, momenta: (K, n).
         force: (K, n), the log-likelihood's gradient. Steps use it up.
         mean: (K, n), the prior's.
-        precision: (K,), the prior's, which is diagonal but for any `excess`.
+        precision: (K, K), the prior's, but for any `excess`.
         excess: (K² or 0, n), what is added to each block's prior precision.
         factor: (K², n), L, with its diagonal inverted.
     """
@@ -40,7 +40,9 @@ class Blocks(NamedTuple):
         size, count = values.shape
         for a in range(size):
             for j in range(0, count, WIDTH):
-                rest = load(force, a, j) - (load(values, a, j) - load(mean, a, j)) * precision[a]
+                rest = load(force, a, j)
+                for c in range(size):
+                    rest = rest - (load(values, c, j) - load(mean, c, j)) * precision[a, c]
                 for c in range(len(excess) // size):
                     rest = rest - load(excess, a * size + c, j) * load(values, c, j)
                 for c in range(a):
@@ -68,15 +70,18 @@ class Blocks(NamedTuple):
         """The kinetic energy less the log prior, in double precision."""
         values, momenta, _, mean, precision, excess, _ = self
         size, count = values.shape
-        twice = 0.0
+        twice = doubles(0)
         for a in range(size):
-            for j in range(count):
-                gap = np.float64(values[a, j]) - mean[a, j]
-                twice += np.float64(momenta[a, j]) ** 2 + precision[a] * gap * gap
-            for c in range(len(excess) // size):
-                for j in range(count):
-                    twice += np.float64(excess[a * size + c, j]) * values[a, j] * values[c, j]
-        return float(twice / 2)
+            for j in range(0, count, WIDTH):
+                pull, momentum = doubles(0), doubles(load(momenta, a, j))
+                for c in range(size):
+                    gap = doubles(load(values, c, j)) - load(mean, c, j)
+                    pull = pull + gap * precision[a, c]
+                    if len(excess):
+                        pull = pull + gap * load(excess, a * size + c, j)
+                gap = doubles(load(values, a, j)) - load(mean, a, j)
+                twice = twice + momentum * momentum + pull * gap
+        return float(total(twice) / 2)
 
     @method
     def result(self) -> Singles:
@@ -112,7 +117,7 @@ def at_rest(
         for c in range(a + 1):
             entry = a * size + c
             for j in range(0, count, WIDTH):
-                rest = load(curvature, entry, j) + precision[a] * (a == c)
+                rest = load(curvature, entry, j) + precision[a, c]
                 if len(excess):
                     rest = rest + load(excess, entry, j)
                 for k in range(c):

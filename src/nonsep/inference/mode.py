@@ -116,7 +116,7 @@ def _climb(
         forces = pad(positions), pad(items)
         score(likelihood, votes, *point, *forces, False)
         bend = curvature(likelihood, votes, *point)[side]
-        _newton_step(moved, forces[side], precision, bend, pace)
+        _newton_step(moved, forces[side], np.diag(precision), bend, pace)
         return np.asarray(moved[:, : values.shape[1]] + mean)
 
     for _ in range(steps):

@@ -13,7 +13,15 @@ from nonsep.arrays import Floats
 from nonsep.likelihoods.interface import Likelihood
 from nonsep.numerics.compiled import helper, method
 from nonsep.numerics.elementary import coefficients_of, exp, interpolated, log
-from nonsep.numerics.lanes import Lanes, doubles, if_negative, least, maximum, minimum, polynomial
+from nonsep.numerics.lanes import (
+    Lanes,
+    any_negative,
+    doubles,
+    if_negative,
+    maximum,
+    minimum,
+    polynomial,
+)
 
 
 def _eighth_root_polynomial(
@@ -73,7 +81,7 @@ class Probit(Likelihood):
     @method
     def log_cdf(self, margin: Lanes) -> Lanes:
         value = doubles(0 - _eighth_power(_LOSS, minimum(_LOSS_HIGH, maximum(_LOSS_LOW, margin))))
-        if least(margin) < _LOSS_LOW:
+        if any_negative(margin - _LOSS_LOW):
             size = doubles(maximum(0 - margin, 0))
             return if_negative(margin - _LOSS_LOW, log(scaled_tail(size)) - size * size / 2, value)
         return value

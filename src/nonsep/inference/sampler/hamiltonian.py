@@ -15,7 +15,9 @@ import numpy as np
 
 from nonsep.arrays import Floats, Singles
 from nonsep.inference.blocks import Blocks, at_rest, restated
-from nonsep.inference.sampler.metropolis import acceptance_of, kick_share
+from nonsep.inference.sampler.following import followed, noisy_covariance, slope_energy
+from nonsep.inference.sampler.metropolis import accept, kick_share
+from nonsep.inference.sampler.salience import log_weight, slope_root
 from nonsep.inference.sampler.state import State, Target, lifted_likelihood, stacked, without_votes
 from nonsep.inference.sampler.umbrella import lift
 from nonsep.numerics.compiled import borrowed, helper, kernel
@@ -73,21 +75,22 @@ def _draw_frame(rng: np.random.Generator, positions: Floats, reference: Floats) 
 
 @helper
 def _enter(
-    rng: np.random.Generator, target: Target, state: State, metric: Metric
+    rng: np.random.Generator, target: Target, state: State, metric: Metric, variances: Floats
 ) -> tuple[Any, Blocks, Floats, Floats]:
     """The members, the items and a noisy frame, on the axes of Σ, and the rotation that leads back.
 
-    On those axes both priors are diagonal, so single precision copes with a nearly singular Σ.
+    `variances` stands for Σ, and is diagonalised in place. On those axes both priors are about
+    diagonal, so single precision copes with a nearly singular Σ.
     """
     dims = len(state.covariance)
-    variances, axes = state.covariance.copy(), np.identity(dims + 1)
+    axes = np.identity(dims + 1)
     diagonalise(variances, axes, dims)
     onto = transposed(axes)
     positions, priors = product(onto, state.positions), without_votes(target)
-    precision = np.full(dims + 1 + len(state.further), 1.0)
-    precision[dims] = 1 / target.difficulty_scale**2
+    precision = np.identity(dims + 1 + len(state.further))
+    precision[dims, dims] = 1 / target.difficulty_scale**2
     for d in range(dims):
-        precision[d] = 1 / variances[d, d]
+        precision[d, d] = 1 / variances[d, d]
 
     noisy = _draw_frame(rng, positions, metric.reference)
     frame, dual = frame_of(noisy), np.empty((dims, dims))
@@ -153,29 +156,41 @@ def hamiltonian_move(
     Returns the new log-likelihood, and by how much the energy rose along the path. See
     `gradient.score` for `shared`.
     """
-    members, items, noisy, axes = _enter(rng, target, state, metric)
+    count, separable, scale = state.items.shape[1], target.separable, target.salience_scale
+    follows, root = len(state.frames) == 1, slope_root(state.items, separable)
+    variances = (
+        noisy_covariance(rng, root, count, separable) if follows else state.covariance.copy()
+    )
+    members, items, noisy, axes = _enter(rng, target, state, metric, variances)
     _launch(rng, members.momenta, state.positions.shape[1])
     _launch(rng, items.momenta, state.items.shape[1])
 
-    before, of_frame = members.energy() + items.energy() - likelihood, 0.0
+    before = besides = 0.0
     for stage in range(2 * steps + 1):
         theta, force = members.values, members.force
         target.likelihood.gradient(target.votes, theta, items.values, force, items.force, shared)
         lift(target.umbrella, theta, force)
-        of_frame = _add_frame_force(theta, force, metric.reference, noisy)
+        besides = _add_frame_force(theta, force, metric.reference, noisy)
+        if follows:
+            besides += slope_energy(items.values, variances, count, separable, items.precision)
         if stage == 0:
-            before += of_frame
+            before = members.energy() + items.energy() + besides - likelihood
         members.kick(step * kick_share(stage, steps))
         items.kick(step * kick_share(stage, steps))
         if stage < 2 * steps:
             members.drift(step / 2)
             items.drift(step / 2)
     proposed = lifted_likelihood(target, members.values, items.values)
-    loss = members.energy() + items.energy() + of_frame - proposed - before
+    loss = members.energy() + items.energy() + besides - proposed - before
 
-    if rng.random() < acceptance_of(loss):
+    moved = state.items.copy()
+    _leave(moved, items.result(), axes)
+    covariance = followed(state.covariance, root, slope_root(moved, separable) if follows else root)
+    gain = log_weight(covariance, separable, scale) - log_weight(state.covariance, separable, scale)
+    if math.isfinite(loss) and accept(rng, gain - loss):
         _leave(state.positions, members.result(), axes)
-        _leave(state.items, items.result(), axes)
+        paste(state.items, moved)
+        paste(state.covariance, covariance)
         paste(state.further, items.result()[len(axes) :])
         return proposed, loss
     return likelihood, loss

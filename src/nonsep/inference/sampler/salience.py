@@ -37,7 +37,7 @@ def log_prior(matrix: Floats, vectors: Floats, dims: int, separable: bool, scale
 
 
 @helper
-def _log_weight(covariance: Floats, separable: bool, scale: float) -> float:
+def log_weight(covariance: Floats, separable: bool, scale: float) -> float:
     """The prior of Σ over the conjugate prior det(Σ)^(−(D+1)/2) that stands in for it."""
     dims = len(covariance)
     values, vectors = covariance.copy(), np.empty((dims, dims))
@@ -48,22 +48,34 @@ def _log_weight(covariance: Floats, separable: bool, scale: float) -> float:
 
 
 @helper
+def slope_root(items: Floats, separable: bool) -> Floats:
+    """The Cholesky factor of Σ_j b_j b_j', or if the model is separable, of its diagonal."""
+    squares = cross(items[:-1], items[:-1])
+    for d in range(len(squares) * separable):
+        for e in range(d):
+            squares[d, e] = 0.0
+    return cholesky(squares)
+
+
+@helper
+def bartlett(rng: np.random.Generator, dims: int, freedom: int, separable: bool) -> Floats:
+    """The Cholesky factor of a standard Wishart matrix, or of independent ones of size 1."""
+    factor = np.zeros((dims, dims))
+    for d in range(dims):
+        factor[d, d] = math.sqrt(rng.chisquare(freedom - (0 if separable else d)))
+        for e in range(0 if separable else d):
+            factor[d, e] = rng.standard_normal()
+    return factor
+
+
+@helper
 def redraw_covariance(rng: np.random.Generator, target: Target, state: State) -> None:
     """Propose Σ from the inverse Wishart that the stand-in prior gives, and correct for it."""
-    b, covariance = state.items[:-1], state.covariance
-    separable, scale = target.separable, target.salience_scale
-    (dims, roll_calls), squares = b.shape, cross(b, b)
-    bartlett = np.zeros((dims, dims))
-    for d in range(dims):
-        bartlett[d, d] = math.sqrt(rng.chisquare(roll_calls - (0 if separable else d)))
-        for e in range(d):
-            if separable:
-                squares[d, e] = squares[e, d] = 0.0
-            else:
-                bartlett[d, e] = rng.standard_normal()
-    root = cross(cholesky(squares), inverse(bartlett))
+    covariance, separable, scale = state.covariance, target.separable, target.salience_scale
+    noise = bartlett(rng, len(covariance), state.items.shape[1], separable)
+    root = cross(slope_root(state.items, separable), inverse(noise))
     proposal = cross(root, root)
     if accept(
-        rng, _log_weight(proposal, separable, scale) - _log_weight(covariance, separable, scale)
+        rng, log_weight(proposal, separable, scale) - log_weight(covariance, separable, scale)
     ):
         paste(covariance, proposal)

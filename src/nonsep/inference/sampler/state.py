@@ -29,7 +29,7 @@ class Independent(NamedTuple):
     ) -> Any:
         """The `positions`, which are on the `axes` of Σ, as `Blocks` or their like."""
         dims, means = len(axes) - 1, product(transposed(axes), regression(target, state))
-        values, precision = padded(positions, dims), np.full(dims, 1.0)
+        values, precision = padded(positions, dims), np.identity(dims)
         return at_rest(values, padded(means, dims), precision, values[:0], curvature)
 
     @method
