@@ -10,6 +10,7 @@ import resource
 import sys
 import tempfile
 import time
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -99,6 +100,7 @@ def issues():
 
 
 def money(folder):
+    warnings.simplefilter("ignore")  # Of the R classes that rdata does not know.
     votes, members, codes = (
         next(iter(rdata.read_rda(Path(folder, f"us1890s_{name}.rda")).values()))["H53"]
         for name in ("votes", "legis", "issue")

@@ -51,10 +51,10 @@ def download(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("chamber", [None, "lords"])
-def test_the_chambers_are_named(download, chamber):
+def test_the_chambers_are_named(download):
+    assert nonsep.read(download(2021)).sessions[0].chambers == ("House", "Senate")
     with pytest.raises(NonsepError, match="--chamber house or --chamber senate"):
-        nonsep.read(download(2021), chamber=chamber)
+        nonsep.read(download(2021), chamber="lords")
 
 
 def test_a_chamber_s_floor_votes_with_their_bills(download):

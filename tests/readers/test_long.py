@@ -109,8 +109,7 @@ def test_a_few_blank_ids(long, votes, save, caplog):
 def test_one_chamber_of_two(long, votes, save):
     rows = [[*long[0], "Chamber"], *([*row, "Senate"] for row in long[1:])]
     path = save([*rows, ["Zed", "Tory", 1, "yea", "House"]])
-    with pytest.raises(NonsepError, match="--chamber house or --chamber senate"):
-        read(path)
+    assert read(path)[1].chambers == ("Senate", "House")
     assert_array_equal(read(path, chamber="senate")[1].votes, votes)
 
 
@@ -125,7 +124,6 @@ def test_an_outcome_is_no_vote(long, save, votes):
 @pytest.mark.parametrize(
     ("heading", "values"),
     [
-        ("chamber", ("Upper", "Lower")),
         ("year", (2020, 2021)),
         ("date", ("2020-01-13", "2021-01-13")),
     ],

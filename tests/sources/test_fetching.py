@@ -28,7 +28,9 @@ def open_51(monkeypatch):
 def test_each_file_is_downloaded_once(site):
     assert [session.label for session in load("Senate", [51, 50, 51])] == [50, 51]
     fetch("senate", "50-51")
-    assert site.requests == dict.fromkeys(site.files, 1)
+    assert site.requests == dict.fromkeys(
+        [*site.files, "S050_rollcalls.json", "S051_rollcalls.json"], 1
+    )
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,8 @@ def _rows(
     session = run.panel[label]
     _, nays, abstentions = tallies(session.outcomes).sum(axis=1)
     votes = max((part.votes for part in chambers_apart(session)), key=len)
-    found = pool.map(gains, [votes])[0] if abstentions < _FEW_ABSTENTIONS * nays else None
+    judged = abstentions < _FEW_ABSTENTIONS * nays and not run.panel.small
+    found = pool.map(gains, [votes])[0] if judged else None
     unfolds = source == BENT or (not known and found is not None and found.shape == "bent")
     if unfolds and run.fit.filter(session=label, model=BENT, converged=True).is_empty():
         folded = found is not None and found.folded

@@ -69,7 +69,7 @@ def read(source: Source, congress: int) -> Record:
     roll_calls = _roll_calls(source, congress, votes, notes)
     coded = pl.DataFrame(schema={"roll_call_id": pl.Int64} | dict.fromkeys(ISSUES, pl.String))
     with optional("issue codes", notes):
-        coded = _issues(source, congress)
+        coded = _issues(source, congress) if "issues" in source.dataset.files else coded
     roll_calls = roll_calls.join(coded, on="roll_call_id", how="left", maintain_order="left")
     positions = votes.sort(_BALLOT).group_by("member_id").agg(pl.all())
     presidents = listed.filter(is_president(listed["chamber"])).unique("member_id", keep="first")
