@@ -1,3 +1,4 @@
+from . import plot as plot
 from .data.ballots import Ballot as Ballot
 from .data.sessions import Panel as Panel
 from .data.sessions import Session as Session
@@ -15,8 +16,15 @@ from .publishing.replication import Replication as Replication
 from .publishing.replication import replicate as replicate
 from .publishing.summary import summary as summary
 from .questions.accuracy import accuracy as accuracy
+from .questions.checks import check as check
 from .questions.loo import loo as loo
 from .questions.scoring import score as score
+from .questions.standing import contrast as contrast
+from .questions.standing import medians as medians
+from .questions.standing import pivots as pivots
+from .questions.standing import ranks as ranks
+from .questions.votes import key_votes as key_votes
+from .questions.votes import predict as predict
 from .readers.api import annotate as annotate
 from .readers.api import read as read
 from .runs.fitting import ConvergenceError as ConvergenceError

@@ -8,7 +8,7 @@ import nonsep
 
 
 def test_the_main_axis_is_the_first_singular_vector(awkward):
-    theta, weights = map(np.concatenate, awkward.draws(2, "nonseparable", "theta", "A"))
+    theta, weights = map(np.concatenate, awkward.arrays(2, "nonseparable", "theta", "A"))
     vectors = np.linalg.svd(theta @ weights, full_matrices=False).U[..., 0]
     vectors *= np.sign(vectors @ theta.mean(axis=0)[:, 0])[:, None] * np.sqrt(theta.shape[1] - 1)
     rows = awkward.spectrum.filter(session=2)

@@ -29,12 +29,12 @@ Seed = Annotated[int, option("N", "The random seed.")]
 
 
 def show(frame: Any, decimals: int = 3) -> None:
-    """Print every row and column of a polars frame."""
+    """Print every row of a polars frame, and every column that is not blank."""
     from nonsep.publishing.table import Table
 
     def cell(value: object, _: str) -> str:
         if value is None or isinstance(value, bool):
-            return json.dumps(value)
+            return "" if value is None else json.dumps(value)
         return f"{value:.{decimals}f}" if isinstance(value, float) else str(value)
 
     typer.echo(Table.of(frame, cell).text())

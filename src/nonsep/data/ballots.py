@@ -1,6 +1,7 @@
 """What a member did on a roll call. A session holds one of these codes for each cell."""
 
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +35,11 @@ def votes_of(ballots: Ballots) -> Votes:
 def leanings(outcomes: Votes) -> Votes:
     """With 0 for an abstention."""
     return np.asarray(outcomes * (outcomes != MIDDLE))
+
+
+def in_zones(values: NDArray[Any], reach: NDArray[Any] | float) -> Votes:
+    """The outcomes at those values of a predictor. Within `reach` of 0 it is an abstention."""
+    return np.where(np.abs(values) < reach, MIDDLE, np.where(values > 0, 1, -1)).astype(np.int8)
 
 
 def tallies(outcomes: Votes) -> NDArray[np.int64]:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from nonsep.arrays import Integers
+from nonsep.arrays import Flags, Integers
 from nonsep.data.ballots import Ballot
 from nonsep.data.sessions import Label, Session, check_size
 
@@ -27,6 +27,16 @@ def as_presidents(members: pl.DataFrame) -> pl.DataFrame:
         person_id=president.then(pl.format(f"{PRESIDENT} {{}}", "member_id")).otherwise(
             "person_id"
         ),
+    )
+
+
+def presidents_among(members: pl.DataFrame) -> Flags:
+    return (
+        members["person_id"]
+        .cast(pl.String)
+        .str.starts_with(f"{PRESIDENT} ")
+        .fill_null(False)
+        .to_numpy()
     )
 
 
@@ -52,7 +62,7 @@ def chambers_apart(session: Session) -> list[Session]:
 
 def _seats(session: Session) -> pl.DataFrame:
     return session.members.with_columns(
-        chamber=pl.when(pl.col("person_id").str.starts_with(PRESIDENT))
+        chamber=pl.when(pl.Series(presidents_among(session.members)))
         .then(pl.lit(PRESIDENT))
         .otherwise(pl.lit(session.chamber)),
         attendance=(session.votes != 0).mean(axis=1),

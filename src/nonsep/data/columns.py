@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from nonsep.errors import NonsepError
 from nonsep.messages import listing
 
+TEXTS = ("bill", "resolution", "question", "description", "result")
+
 
 def _bare(name: str) -> str:
     return "".join(name.casefold().replace("_", " ").split())
@@ -28,6 +30,15 @@ def _comparable(values: pl.Series) -> pl.Series:
 def matches(values: pl.Series, value: str) -> NDArray[np.bool_]:
     """Which `values` are `value`, whatever the letter case, and whether 100 or 100.0."""
     return _comparable(values).eq_missing(_comparable(pl.Series([value]))).to_numpy()
+
+
+def details(roll_calls: pl.DataFrame) -> pl.DataFrame:
+    """Their ids, dates and `TEXTS`, as far as they have any."""
+    known = [name for name in ("date", *TEXTS) if name in roll_calls.columns]
+    if "details" in roll_calls.columns:
+        texts = pl.col("^description$", "details").cast(pl.String)
+        return details(roll_calls.with_columns(description=pl.coalesce(texts)).drop("details"))
+    return roll_calls.select("roll_call_id", *known)
 
 
 def description(roll_calls: pl.DataFrame) -> pl.Expr:

@@ -11,7 +11,8 @@ from nonsep.errors import NonsepError
 
 # Between the several issues of one roll call. A bar serves too, but many names have a comma.
 SEPARATOR = "; "
-_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "x"], True)
+_FLAGS |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n", ""], False)
 
 
 def _coded(column: pl.Series, may_be_flag: bool) -> pl.Series:

@@ -56,7 +56,7 @@ class Condition:
         return text.str.contains(self.value.lower(), literal=True).fill_null(False).to_numpy()
 
 
-def _meeting(roll_calls: pl.DataFrame, conditions: list[Condition]) -> Flags:
+def meeting(roll_calls: pl.DataFrame, conditions: list[Condition]) -> Flags:
     """Any one of a column's = and ~ conditions will do. All else must hold together."""
     kept = np.ones(roll_calls.height, bool)
     alternatives: dict[str, list[Flags]] = {}
@@ -103,7 +103,7 @@ def selected(panel: Panel, where: Iterable[str], since: str | None, until: str |
             )
     sessions = []
     for session in panel:
-        name, kept = f"{panel.unit} {session.label}", _meeting(session.roll_calls, conditions)
+        name, kept = f"{panel.unit} {session.label}", meeting(session.roll_calls, conditions)
         if since or until:
             kept &= _dated(session, name, since, until)
         note = f"{name}: chose {kept.sum():,} of {len(kept):,} roll calls."

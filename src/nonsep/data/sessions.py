@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from html import escape
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from nonsep.arrays import Votes
 from nonsep.data.ballots import MIDDLE, Ballot, Ballots, votes_of
+from nonsep.data.ranges import span_of
 from nonsep.errors import NonsepError
 
 Label = int | str
@@ -26,7 +28,12 @@ class Pole:
     value: str
 
 
-@dataclass(frozen=True, eq=False)
+def as_html(title: str, remark: str, table: pl.DataFrame) -> str:
+    """How a notebook shows a thing."""
+    return f"<p><b>{escape(title)}</b><br>{escape(remark)}</p>{table._repr_html_()}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Session:
     """The roll calls of one Congress, term or other period.
 
@@ -84,6 +91,9 @@ class Session:
             )
         vars(self).update(votes=votes, ballots=ballots)
 
+    def __repr__(self) -> str:
+        return "<Session {}: {:,} members × {:,} roll calls>".format(self.label, *self.votes.shape)
+
     @cached_property
     def outcomes(self) -> Votes:
         """What is fitted: the `votes`, and with `middle`, the abstentions too."""
@@ -104,12 +114,25 @@ class Session:
         return replace(self, votes=votes, ballots=ballots, **tables)
 
 
+def with_details(session: Session, details: pl.DataFrame) -> Session:
+    """With a row of `details` for each roll call. Its blanks leave what was known."""
+    own = session.roll_calls
+    known = (name for name in details.columns if name in own.columns)
+    merged = [
+        details[name].cast(pl.String).fill_null(own[name].cast(pl.String))
+        if details[name].dtype != own[name].dtype
+        else details[name].fill_null(own[name])
+        for name in known
+    ]
+    return replace(session, roll_calls=own.with_columns(details).with_columns(merged))
+
+
 def _within(codes: NDArray[Any], least: int, most: int) -> bool:
     whole = codes.dtype.kind in "iu" or (codes.dtype.kind == "f" and (codes % 1 == 0).all())
     return bool(whole and least <= codes.min(initial=0) and codes.max(initial=0) <= most)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Panel:
     """The sessions of one legislature, earliest first.
 
@@ -121,6 +144,7 @@ class Panel:
         citation: Whom to credit for the data.
         small: Whether each session is too small to be scaled alone, as a court's term is. By
             default they are then fitted together, and a member needs only one vote in each.
+        annotated: The roll calls' columns that a user added to or changed.
     """
 
     name: str
@@ -130,6 +154,15 @@ class Panel:
     dimensions: tuple[str, ...] = ()
     citation: str = ""
     small: bool = False
+    annotated: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Panel {self.title or self.name}: {self.unit} {span_of([s.label for s in self])}>"
+
+    def _repr_html_(self) -> str:
+        rows = [(s.label, *s.votes.shape, int(np.count_nonzero(s.outcomes))) for s in self]
+        table = pl.DataFrame(rows, ["session", "members", "roll_calls", "votes"], orient="row")
+        return as_html(self.title or self.name, self.citation, table)
 
     def __iter__(self) -> Iterator[Session]:
         return iter(self.sessions)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.special import erfcx, log_ndtr, ndtr, ndtri
 
 from nonsep.arrays import Floats, Singles, Votes
-from nonsep.data.ballots import MIDDLE, tallies
+from nonsep.data.ballots import MIDDLE, in_zones, tallies
 from nonsep.likelihoods.probit import PROBIT, Probit, scaled_tail
 from nonsep.likelihoods.statistics import linear_predictor, mean_predictor
 from nonsep.numerics.compiled import helper, inlined, method
@@ -143,17 +143,13 @@ class Ordered(Probit):
         return np.asarray(logs)
 
     def outcomes(self, utilities: Floats, items: NDArray[Any]) -> Votes:
-        return _in_zones(utilities, items[:, -1] / 2)
+        return in_zones(utilities, items[:, -1] / 2)
 
     def likeliest(self, predictors: NDArray[Any], items: NDArray[Any]) -> Votes:
-        return _in_zones(predictors, zones(items[:, -1]))
+        return in_zones(predictors, zones(items[:, -1]))
 
 
 ORDERED = Ordered()
-
-
-def _in_zones(values: NDArray[Any], reach: Floats) -> Votes:
-    return np.where(np.abs(values) < reach, MIDDLE, np.where(values > 0, 1, -1)).astype(np.int8)
 
 
 def zones(widths: Floats) -> Floats:

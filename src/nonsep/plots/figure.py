@@ -4,7 +4,7 @@ No colour stands alone: a shape or a dash always says the same.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import cycle
 from os import PathLike
 from pathlib import Path
@@ -15,17 +15,21 @@ import polars as pl
 import polars.selectors as cs
 import vl_convert
 
+from nonsep.data.sessions import Pole
 from nonsep.files import write_files
+from nonsep.messages import some
 from nonsep.models import REGISTRY, find
 from nonsep.runs.addenda import SPECTRUM
 from nonsep.runs.run import Run
+from nonsep.sources import registry
 
 FORMATS = ("pdf", "svg", "png")
-# A chart names its data, which `Figure.spec` then attaches. Altair would check it row by row.
+# A chart names its data, which `Figure.altair` then attaches. Altair would check it row by row.
 ROWS = alt.NamedData("rows")
 
-_DECIMALS = 3
-_PNG = {"scale": 1, "ppi": 300}
+_PNG = {"scale": 3, "ppi": 72}
+# Numbers are cut to the middle of so fine a step, so that rounding them again rounds them rightly.
+_STEPS = 10_000
 WIDTH, HEIGHT, SQUARE = 560, 220, 420
 GREY, FAINT = "#555555", "#bbbbbb"
 # Okabe and Ito's palette for colour-blind readers, and then some of Paul Tol's.
@@ -55,17 +59,18 @@ CONFIG = {
     "point": {"filled": True, "opacity": 1, "size": 40},
 }
 OTHER = "Other or none"
+ESTIMATE = {"mean": "Estimate", "lower": "Lower", "upper": "Upper"}
 
 _PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK, WINE, INDIGO, OLIVE)
 _SHAPES = ("circle", "triangle-up", "square", "diamond", "triangle-down", "cross", "triangle-left")
 _DASHES = ([1, 0], [6, 3], [2, 2], [8, 3, 2, 3])
 _MOST_PARTIES = 14
 _CUSTOMARY = {
-    BLUE: ("democrat", "democratic", "democrats", "d", "christian democrats"),
-    VERMILION: ("republican", "republicans", "r", "socialists", "labour"),
-    GREEN: ("greens", "green"),
-    ORANGE: ("liberals", "whig"),
-    WINE: ("radical left",),
+    BLUE: ("epp", "democrat", "democratic", "democrats", "d", "christian democrats"),
+    VERMILION: ("s&d", "republican", "republicans", "r", "socialists", "labour"),
+    GREEN: ("greens/efa", "greens", "green"),
+    ORANGE: ("renew", "liberals", "whig"),
+    WINE: ("radical left", "the left"),
     PURPLE: ("italian communists and allies", "independent"),
     SKY: ("british conservatives and allies", "forza europa"),
     INDIGO: ("gaullists and allies",),
@@ -78,26 +83,24 @@ _CUSTOMARY = {
 
 @dataclass(frozen=True)
 class Picker:
-    """A menu that sets a chart's `parameter` to the position of the chosen option.
-
-    If it lies `within` another picker, it has a list of options for each of that one's.
-    """
+    """A chart's `parameter`, which is the place of one of the `options`, and its rows' `field`."""
 
     parameter: str
     label: str
-    options: list[str] | list[list[str]]
+    field: str
+    options: list[str]
     start: int = 0
-    within: str | None = None
-
-    def parameters(self) -> list[dict[str, Any]]:
-        titles = [] if self.within else [f"{self.label}: {option}" for option in self.options]
-        values = {self.parameter: self.start, f"{self.parameter}_titles": titles}
-        return [{"name": name, "value": value} for name, value in values.items()]
 
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """`chart` draws on `ROWS`, and on the tables in `more` by their names."""
+    """`chart` draws on `ROWS`, and on the tables in `more` by their names.
+
+    Attributes:
+        values: Any further parameters of the chart.
+        columns: The headings of those of the `rows`' columns that a table of them shows.
+        view: The page's "member" or "vote" view, if it stands there.
+    """
 
     name: str
     title: str
@@ -106,29 +109,51 @@ class Figure:
     rows: pl.DataFrame
     more: dict[str, pl.DataFrame] = field(default_factory=dict)
     pickers: tuple[Picker, ...] = ()
+    values: dict[str, Any] = field(default_factory=dict)
+    columns: dict[str, str] | None = None
+    view: str | None = None
 
-    def spec(self) -> dict[str, Any]:
-        """As Vega-Lite."""
+    def picked(self, **places: int) -> Figure:
+        """With its pickers at those places, and only the rows that they show."""
+        pickers = tuple(replace(p, start=places.get(p.parameter, p.start)) for p in self.pickers)
+        rows = self.rows.filter(True, **{p.field: p.start for p in pickers})
+        return replace(self, pickers=pickers, rows=rows)
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        cut = (((cs.float().cast(pl.Float64) * _STEPS).floor() + 0.5) / _STEPS).fill_nan(None)
         tables = {"rows": self.rows, **self.more}
-        rounded = cs.float().cast(pl.Float64).round(_DECIMALS).fill_nan(None)
-        spec: dict[str, Any] = self.chart.to_dict(validate=False)
-        if self.pickers:
-            # A saved chart must say what was picked.
-            titles = (f"{p.parameter}_titles[{p.parameter}]" for p in self.pickers if not p.within)
-            spec["title"] = {"text": {"expr": " + ' · ' + ".join(titles)}}
-        data = {name: table.with_columns(rounded).to_dicts() for name, table in tables.items()}
-        return spec | {
-            "config": CONFIG,
-            "params": [each for picker in self.pickers for each in picker.parameters()],
-            "datasets": spec.get("datasets", {}) | data,
+        return {
+            name: each.with_columns(cut, cs.temporal().cast(pl.String))
+            for name, each in tables.items()
         }
+
+    def bare(self) -> Any:
+        """As an Altair chart, but for its tables."""
+        values = dict(self.values)
+        for each in self.pickers:
+            values[each.parameter] = each.start
+            values[f"{each.parameter}_titles"] = [f"{each.label}: {text}" for text in each.options]
+        chart = self.chart.properties(config=CONFIG)
+        chart.params = [alt.param(name, value).param for name, value in values.items()]
+        # A saved chart must say what was picked.
+        if titles := [f"{p.parameter}_titles[{p.parameter}]" for p in self.pickers if p.options]:
+            chart.title = {"text": {"expr": " + ' · ' + ".join(titles)}}
+        return chart
+
+    def altair(self) -> Any:
+        """As it stands with its pickers where they start."""
+        chart, tables = self.bare(), self.picked().tables()
+        chart.datasets = {name: table.to_dicts() for name, table in tables.items()}
+        return chart
 
 
 def rendered(figures: Iterable[Figure], folder: Path, formats: Iterable[str]) -> dict[Path, bytes]:
     """The files of each figure, as it stands before anything is picked, in all the `formats`."""
     files = {}
     for figure in figures:
-        svg = vl_convert.vegalite_to_svg(figure.spec(), allowed_base_urls=[])
+        svg = vl_convert.vegalite_to_svg(
+            figure.altair().to_dict(validate=False), allowed_base_urls=[]
+        )
         for kind in formats:
             if kind == "png":
                 content = vl_convert.svg_to_png(svg, **_PNG)
@@ -151,10 +176,34 @@ def titles(run: Run, model: str | None = None) -> dict[int, str]:
     }
 
 
+def ends(run: Run, d: int) -> str | None:
+    """What the ends of dimension d mean, if it has poles."""
+    known = (each for entry in registry.entries().values() for each in entry.dimensions)
+    words = next((each.ends for each in known if each.name == run.dimensions[d - 1]), None)
+    defaults = (Pole(**pole) for each in run.manifest["sessions"] for pole in each["poles"])
+    poles = [pole for pole in run.settings.poles(defaults) if pole.dim == d]
+    low, high = words or (some((p.value for p in poles if p.side == side), 2) for side in (-1, 1))
+    return f"{f'← {low}' * bool(low)}      {f'{high} →' * bool(high)}".strip() if poles else None
+
+
+def axis_title(run: Run, d: int, model: str | None = None, name: str | None = None) -> list[str]:
+    """The dimension's title or another `name`, above what its ends mean."""
+    meaning = None if model and find(model).axes else ends(run, d)
+    return [name or titles(run, model)[d], *filter(None, [meaning])]
+
+
+def upright(title: list[str]) -> str:
+    """An `axis_title` as one line, above a chart whose vertical axis it describes."""
+    return ":  ".join(title).replace("←", "↓").replace("→", "↑")
+
+
 def dimension_title(run: Run) -> pl.Expr:
     """For rows with a `model` and a `dim`."""
-    names = {f"{m.name} {d}": title for m in run.models for d, title in titles(run, m.name).items()}
-    return pl.format("{} {}", "model", "dim").replace_strict(names | {f"{SPECTRUM} 1": "Spectrum"})
+    names = {f"{m.name} {d}": axis_title(run, d, m.name) for m in run.models for d in titles(run)}
+    names[f"{SPECTRUM} 1"] = axis_title(run, 1, name="Spectrum")
+    return pl.format("{} {}", "model", "dim").replace_strict(
+        {k: upright(v) for k, v in names.items()}
+    )
 
 
 def named(table: pl.DataFrame) -> pl.DataFrame:
@@ -185,10 +234,10 @@ class Series:
         self.dash = _channel(alt.StrokeDash, field, names, _DASHES).legend(None)
 
 
-def parties(rows: pl.DataFrame) -> tuple[pl.DataFrame, Series]:
-    """`rows` with a `group` that pools the smallest parties, and its channels."""
-    party = pl.col("party").cast(pl.String)
-    sizes = rows.group_by(party, maintain_order=True).len().drop_nulls()
+def parties(rows: pl.DataFrame, by: str = "party") -> tuple[pl.DataFrame, Series]:
+    """`rows` with a `group` that pools the smallest parties or other groups, and its channels."""
+    party = pl.col(by).cast(pl.String)
+    sizes = rows.group_by(party.alias("party"), maintain_order=True).len().drop_nulls()
     largest = sizes.sort("len", descending=True, maintain_order=True)["party"][:_MOST_PARTIES]
     rows = rows.with_columns(
         group=pl.when(party.is_in(largest.implode())).then(party).otherwise(pl.lit(OTHER))
@@ -201,6 +250,17 @@ def parties(rows: pl.DataFrame) -> tuple[pl.DataFrame, Series]:
     marks.colour = _channel(alt.Color, "group", names, colours, orient="right")
     marks.shape = _channel(alt.Shape, "group", names, _SHAPES, orient="right")
     return rows, marks
+
+
+def hover(rows: pl.DataFrame, columns: dict[str, str]) -> list[Any]:
+    """The tooltip of those `columns`, under their headings."""
+    return [
+        alt.Tooltip(f"{name}:Q", title=title, format=".2f")
+        if rows[name].dtype.is_float()
+        else alt.Tooltip(f"{name}:N", title=title)
+        for name, title in columns.items()
+        if name in rows.columns and rows[name].count()
+    ]
 
 
 def zero(axis: str = "y", value: float = 0) -> Any:

@@ -9,6 +9,7 @@ import polars as pl
 
 from nonsep.models import DEFAULTS, find
 from nonsep.plots.figure import (
+    ESTIMATE,
     FAINT,
     GREY,
     HEIGHT,
@@ -17,15 +18,19 @@ from nonsep.plots.figure import (
     Figure,
     Picker,
     Series,
+    axis_title,
     dimension_title,
+    hover,
     named,
     parties,
     titles,
+    upright,
 )
+from nonsep.plots.marking import SURNAME, USUAL, Marking, chosen, coloured
 from nonsep.plots.series import in_panels, over_sessions, session_axis
 from nonsep.questions.parties import moving_model, party_positions
 from nonsep.runs.addenda import SPECTRUM
-from nonsep.runs.run import KEYS, Run
+from nonsep.runs.run import Run
 from nonsep.studies.shifts import least_sessions, shifts
 
 _EXTREMES = 10
@@ -45,26 +50,29 @@ def path(run: Run, spectrum: pl.DataFrame | None) -> Iterator[Figure]:
         first = spectrum.join(people, index, maintain_order="left")
         first = first.with_columns(model=pl.lit(SPECTRUM), dim=1)
         points = pl.concat([first, points], how="diagonal_relaxed")
-    # Of a person's two spells in one session, the one listed last is drawn.
-    points = points.unique([*KEYS, "person_id", "dim"], keep="last", maintain_order=True)
     people = points.group_by("person_id").agg(pl.col("name").last(), length=pl.len())
     people = people.sort("name", "person_id").with_row_index("p")
     rows = points.join(people["person_id", "p"], "person_id", maintain_order="left")
-    columns = ("p", "session", "model", "mean", "lower", "upper")
-    rows = rows.with_columns(panel=dimension_title(run))
+    columns = ("p", "session", "model", "spell", "mean", "lower", "upper")
+    rows = rows.with_columns(panel=dimension_title(run), spell="party")
     if "nokken_poole" in rows.columns:
         scores = rows.drop_nulls("nokken_poole").drop("lower", "upper")
         scores = scores.with_columns(model=pl.lit("Nokken-Poole"), mean="nokken_poole")
         rows = pl.concat([rows, scores], how="diagonal")
     rows = named(rows.select(*columns, "panel"))
-    start = people["length"].arg_max() or 0
-    picker = Picker("member", "Member", people["name"].to_list(), start)
+    picker = Picker(
+        "member", "Member", "p", people["name"].to_list(), people["length"].arg_max() or 0
+    )
     chart = over_sessions(run, rows, "Ideal point", reference=0, only="datum.p == member")
     caption = (
         "Where one member stood, with any 95% intervals. Unless a model fits the sessions jointly, "
         "each has a scale of its own, and a change may be the others' move."
     )
-    yield Figure("path", "One member's path", caption, chart, rows, pickers=(picker,))
+    about, more = (
+        ("path", "One member's path", caption, chart),
+        {"people": people.select("person_id")},
+    )
+    yield Figure(*about, rows, more, (picker,), columns={}, view="member")
 
 
 def shifted(people: pl.DataFrame, dimension: str, least: int) -> Figure:
@@ -91,7 +99,9 @@ def shifted(people: pl.DataFrame, dimension: str, least: int) -> Figure:
     ranks = base.encode(text="rank:Q")
     chart = alt.layer(
         base.mark_line(color=FAINT).encode(detail="row:N"),
-        base.mark_point(size=55).encode(marks.colour, marks.shape, tooltip=["label:N", "mean:Q"]),
+        base.mark_point(size=55).encode(
+            marks.colour, marks.shape, tooltip=hover(long, {"label": "Name", "mean": dimension})
+        ),
         ranks.transform_filter("datum.mean < datum.other").mark_text(
             align="right", dx=-7, color=GREY, fontSize=10
         ),
@@ -104,7 +114,14 @@ def shifted(people: pl.DataFrame, dimension: str, least: int) -> Figure:
         f"The {count} members who shift most each way when non-separability is allowed{among}. "
         f"Beside each point is its rank, of {people.height:,}."
     )
-    return Figure("shifts", "The largest shifts between the models", caption, chart, long)
+    return Figure(
+        "shifts",
+        "The largest shifts between the models",
+        caption,
+        chart,
+        long,
+        columns={"label": "Name", "model": "Model", "mean": dimension, "rank": "Rank"},
+    )
 
 
 def largest_shifts(run: Run) -> Iterator[Figure]:
@@ -116,10 +133,15 @@ def largest_shifts(run: Run) -> Iterator[Figure]:
         yield shifted(tables[d], titles(run)[d + 1], least_sessions(points))
 
 
-def _careers(run: Run, points: pl.DataFrame) -> Figure:
-    rows, marks = parties(points)
+def _careers(run: Run, points: pl.DataFrame, marking: Marking) -> Figure:
+    rows, marks = coloured(run, points, marking.colour)
+    rows = rows.with_columns(pl.col("session").cast(pl.String))
+    last = (
+        pl.int_range(pl.len()).over("person_id", "panel") == pl.len().over("person_id", "panel") - 1
+    )
+    rows = rows.with_columns(label=pl.when(last & chosen(run, marking.label)).then(SURNAME))
     rows = rows.select(
-        "session", "panel", "person_id", "name", "party", "group", "mean", "lower", "upper"
+        "session", "panel", "person_id", "name", "party", "group", "label", "mean", "lower", "upper"
     )
     base = alt.Chart().encode(
         session_axis(run),
@@ -127,28 +149,31 @@ def _careers(run: Run, points: pl.DataFrame) -> Figure:
         marks.colour,
         detail=["person_id:N", "party:N"],
     )
-    hover = [f"{column}:N" for column in ("name", "party", "session", "mean", "lower", "upper")]
+    columns = {"name": "Name", "party": "Party", "session": run.unit, **ESTIMATE}
     chart = alt.layer(
         base.mark_line(strokeWidth=0.8, opacity=0.6),
-        base.mark_point(size=10).encode(marks.shape, tooltip=hover),
+        base.mark_point(size=10).encode(marks.shape, tooltip=hover(rows, columns)),
+        base.transform_filter("datum.label").mark_text(align="left", dx=5).encode(text="label:N"),
         data=ROWS,
     ).properties(width=WIDTH, height=1.6 * HEIGHT)
-    caption = (
-        "Each line is one member in one party. The chart of one member's path has the intervals."
-    )
-    return Figure("careers", "Careers", caption, in_panels(chart, rows), rows)
+    caption = "Each line is one member in one party. A member's own view has the intervals."
+    return Figure("careers", "Careers", caption, in_panels(chart, rows), rows, columns={})
 
 
-def movement(run: Run) -> Iterator[Figure]:
+def movement(run: Run, marking: Marking = USUAL) -> Iterator[Figure]:
     """In a model whose positions can be compared across sessions."""
 
     def labelled(rows: pl.DataFrame) -> pl.DataFrame:
-        panel = pl.col("dim").replace_strict(titles(run))
         return rows.with_columns(pl.col("session").cast(pl.String), panel=panel)
 
-    if not (model := moving_model(run)):
+    if not (model := moving_model(run)) or len(run.labels) == 1:
         return
-    yield _careers(run, labelled(run.ideal_points.filter(model=model)))
+    panel = pl.col("dim").replace_strict({d: upright(axis_title(run, d)) for d in titles(run)})
+    points = run.ideal_points.filter(model=model).with_columns(panel=panel)
+    if points.n_unique(["person_id", "party", "dim"]) < points.n_unique(
+        ["person_id", "party", "dim", "mean"]
+    ):
+        yield _careers(run, points, marking)
     if (table := party_positions(run)).is_empty():
         return
     rows, marks = parties(labelled(table.drop_nulls("party")))

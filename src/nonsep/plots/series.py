@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import polars as pl
 
-from nonsep.plots.figure import HEIGHT, ROWS, WIDTH, Series, zero
+from nonsep.plots.figure import ESTIMATE, HEIGHT, ROWS, WIDTH, Series, hover, zero
 from nonsep.runs.run import Run
 
 _PER_SESSION, _NARROWEST, _ROOM_FOR_LABELS = 70, 200, 70
@@ -20,13 +20,13 @@ def session_axis(run: Run) -> Any:
 
 
 def in_panels(chart: Any, rows: pl.DataFrame) -> Any:
-    """A row of the chart for each `panel`, if there are several."""
-    if "panel" not in rows.columns or rows["panel"].n_unique() == 1:
+    """A row of the chart for each `panel`, under its name."""
+    if "panel" not in rows.columns or not rows["panel"].str.len_chars().sum():
         return chart
     order = rows["panel"].unique(maintain_order=True).to_list()
     header = alt.Header(labelOrient="top", labelAnchor="start", title=None)
     row = alt.Row("panel:N", sort=order, header=header)
-    return chart.properties(height=0.7 * chart.height).facet(row=row)
+    return chart.properties(height=chart.height * (0.7 if len(order) > 1 else 1)).facet(row=row)
 
 
 def over_sessions(
@@ -42,18 +42,20 @@ def over_sessions(
     """`mean` by `session`, for each model or other of the `marks`, and in a row for each `panel`.
 
     Intervals are drawn from `lower` and `upper`, and points are hollow where `doubtful`, if `rows`
-    has these. `only` is a Vega expression that chooses the rows to show.
+    has these. A line breaks between each `spell`. `only` is a Vega expression that chooses
+    the rows to show.
     """
     marks = marks or Series(rows)
     series = marks.field
     scale.setdefault("zero", False)
-    shown = [c for c in ("session", series, "mean", "lower", "upper") if c in rows.columns]
+    shown = {"session": run.unit, series: series.capitalize(), "spell": "Party", **ESTIMATE}
     base = alt.Chart().encode(
         session_axis(run),
         alt.Y("mean:Q", title=title).scale(**scale),
         alt.XOffset(f"{series}:N", sort=marks.names),
         marks.colour,
-        tooltip=[f"{column}:N" for column in shown],
+        tooltip=hover(rows, shown),
+        **({"detail": "spell:N"} if "spell" in rows.columns else {}),
     )
     layers = [] if reference is None else [zero(value=reference)]
     if "lower" in rows.columns:

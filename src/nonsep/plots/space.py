@@ -8,14 +8,27 @@ import numpy as np
 import polars as pl
 
 from nonsep.models import find
-from nonsep.plots.figure import ROWS, SQUARE, Figure, Picker, Series, named, parties, titles, zero
+from nonsep.plots.figure import (
+    ROWS,
+    SQUARE,
+    Figure,
+    Picker,
+    Series,
+    axis_title,
+    hover,
+    named,
+    titles,
+    zero,
+)
+from nonsep.plots.marking import USUAL, Marking, marked, names
 from nonsep.runs.run import KEYS, Run
 
 IN_SESSION = "datum.s == session"
+_MARGIN = 0.06
 
 
 def session_picker(run: Run) -> Picker:
-    return Picker("session", run.unit, [str(label) for label in run.labels])
+    return Picker("session", run.unit, "s", [str(label) for label in run.labels])
 
 
 def placed(run: Run, rows: pl.DataFrame) -> pl.DataFrame:
@@ -35,25 +48,30 @@ def plane(run: Run, dim: int = 2) -> pl.DataFrame:
         names = {axis: "mean", f"{axis}0": "lower", f"{axis}1": "upper"}
         return points.filter(dim=d).select(*index, *more, **names)
 
-    rows = along("x", 1, "name", "party")
+    rows = along("x", 1, "name", "party", "person_id")
     if run.settings.dims == 1:
         rank = pl.col("x").rank("ordinal").over(KEYS)
         return placed(run, rows.with_columns(y=rank, y0=rank, y1=rank))
     return placed(run, rows.join(along("y", dim), index, maintain_order="left"))
 
 
-def axes(run: Run, rows: pl.DataFrame, model: str | None = None, dim: int = 2) -> tuple[Any, Any]:
-    """The same in every session, and equal, so that distances and angles are true."""
-    names, flat = titles(run, model), run.settings.dims == 1
-    reach = np.abs(rows.select("x" if flat else ["x", "y"]).to_numpy()).max()
-    limit = float(np.ceil(11 * reach) / 10)
-    scale = alt.Scale(domain=[-limit, limit], nice=False)
-    x = alt.X("x:Q", title=names[1], scale=scale)
-    if flat:
-        return x, alt.Y("y:Q", title="Rank").scale(
-            domain=[0, rows["y"].to_numpy().max().item() + 1]
-        )
-    return x, alt.Y("y:Q", title=names[dim], scale=scale)
+def axes(run: Run, model: str | None = None, dim: int = 2) -> tuple[Any, Any]:
+    """They span the parameter `limits` of the session."""
+    x, y = (alt.Scale(domain={"expr": f"limits[session][{n}]"}, nice=False) for n in range(2))
+    upright = axis_title(run, dim, model) if run.settings.dims > 1 else "Rank"
+    return alt.X("x:Q", title=axis_title(run, 1, model), scale=x), alt.Y(
+        "y:Q", title=upright, scale=y
+    )
+
+
+def limits(run: Run, rows: pl.DataFrame) -> dict[str, Any]:
+    """For each session, the ranges of `x` and `y` with a margin."""
+    found = [[[-1.0, 1.0]] * 2 for _ in run.labels]
+    for (s,), own in rows.group_by("s"):
+        points = own["x", "y"].to_numpy()
+        room = _MARGIN * np.ptp(points, axis=0)
+        found[s] = np.transpose([points.min(axis=0) - room, points.max(axis=0) + room]).tolist()
+    return {"limits": found}
 
 
 def maps(run: Run) -> Iterator[Figure]:
@@ -61,43 +79,36 @@ def maps(run: Run) -> Iterator[Figure]:
     groups: dict[str | None, list[str]] = {}
     for model in run.fit["model"].unique(maintain_order=True):
         groups.setdefault(find(model).axes, []).append(model)
-    for own, models in groups.items():
-        yield from _maps(run, f"{own.lower()}-map" if own else "map", models)
+    for models in groups.values():
+        yield from (member_map(run, models, d) for d in range(2, max(run.settings.dims, 2) + 1))
 
 
-def _maps(run: Run, stem: str, models: list[str]) -> Iterator[Figure]:
-    pickers = session_picker(run), Picker("model", "Model", [find(m).title for m in models])
-    for dim in range(2, max(run.settings.dims, 2) + 1):
-        rows, marks = parties(plane(run, dim).filter(pl.col("model").is_in(models)))
-        x, y = axes(run, rows, models[0], dim)
-        base = alt.Chart(ROWS).transform_filter(f"{IN_SESSION} && datum.m == model")
-        bars = base.mark_rule(opacity=0.25, clip=True).encode(x, y, marks.colour)
-        hover = [
-            alt.Tooltip("name:N", title="Name"),
-            alt.Tooltip("party:N", title="Party"),
-            *(
-                alt.Tooltip(f"{axis}_text:N", title=titles(run, models[0])[d])
-                for axis, d in (("x", 1), ("y", dim))[: run.settings.dims]
-            ),
-        ]
-        texts = {
-            f"{a}_text": f"format(datum.{a}, '.2f') + (isValid(datum.{a}0) ? ' [' + "
-            f"format(datum.{a}0, '.2f') + ', ' + format(datum.{a}1, '.2f') + ']' : '')"
-            for a in "xy"
-        }
-        points = base.transform_calculate(**texts).mark_point()
-        chart = alt.layer(
-            bars.encode(_at(x, "x0"), x2="x1:Q"),
-            bars.encode(_at(y, "y0"), y2="y1:Q"),
-            points.encode(x, y, marks.colour, marks.shape, tooltip=hover),
-        ).properties(width=SQUARE, height=SQUARE)
-        model = pl.col("model").replace_strict({name: m for m, name in enumerate(models)})
-        rows = rows.with_columns(m=model).drop(*KEYS, "member_id")
-        caption = (
-            f"Members' ideal points{', with their 95% intervals' * rows['x0'].is_not_null().any()}."
-        )
-        name = stem if dim == 2 else f"{stem}-{dim}"
-        yield Figure(name, "The members", caption, chart, rows, pickers=pickers)
+def member_map(run: Run, models: list[str], dim: int, marking: Marking = USUAL) -> Figure:
+    pickers = session_picker(run), Picker("model", "Model", "m", [find(m).title for m in models])
+    rows = plane(run, dim).filter(pl.col("model").is_in(models))
+    rows = rows.with_columns(m=pl.col("model").cast(pl.Enum(models)).to_physical())
+    (rows, marks), (x, y) = (
+        marked(run, rows, marking, ["s", "m"], run.settings.dims == 1),
+        axes(run, models[0], dim),
+    )
+    base = alt.Chart(ROWS).transform_filter(f"{IN_SESSION} && datum.m == model")
+    bars = base.mark_rule(opacity=0.25, clip=True).encode(x, y, marks.colour)
+    columns = {"name": "Name", "party": "Party"}
+    for axis, d in (("x", 1), ("y", dim))[: run.settings.dims]:
+        title = titles(run, models[0])[d]
+        columns |= {axis: title, f"{axis}0": f"{title}, lower", f"{axis}1": f"{title}, upper"}
+    chart = alt.layer(
+        bars.encode(_at(x, "x0"), x2="x1:Q"),
+        bars.encode(_at(y, "y0"), y2="y1:Q"),
+        base.mark_point().encode(x, y, marks.colour, marks.shape, tooltip=hover(rows, columns)),
+        names(base, "limits[session][0]").encode(x, y),
+    ).properties(width=SQUARE, height=SQUARE)
+    intervals = ", with their 95% intervals" * rows["x0"].is_not_null().any()
+    own = find(models[0]).axes
+    name = f"{f'{own}-'.lower() * bool(own)}map{f'-{dim}' * (dim > 2)}"
+    about = name, "The members", f"Members' ideal points{intervals}.", chart
+    rows = rows.drop(*KEYS, "member_id")
+    return Figure(*about, rows, {}, pickers, limits(run, rows), columns)
 
 
 def _at(axis: Any, field: str) -> Any:
@@ -126,15 +137,14 @@ def contours(run: Run) -> Iterator[Figure]:
     rows = named(rows.select("s", "model", "loss", "angle", x=radius * cos, y=radius * sin))
     marks = Series(rows)
     lines = alt.Chart(ROWS).transform_filter(IN_SESSION).mark_line(interpolate="cardinal-closed")
-    lines = lines.encode(
-        *axes(run, rows), marks.colour, marks.dash, order="angle:Q", detail="loss:N"
-    )
+    reach = 1.1 * float(np.abs(rows["x", "y"].to_numpy()).max())
+    square = {"limits": [[[-reach, reach]] * 2] * len(run.labels)}
+    lines = lines.encode(*axes(run), marks.colour, marks.dash, order="angle:Q", detail="loss:N")
     chart = alt.layer(zero("x"), zero("y"), lines)
     caption = (
         "A member at the origin is indifferent among the outcomes on a curve, which cost 1 and 4. "
         "Curves that fall to the right mean substitutes. The separable model's cannot tilt."
     )
     chart = chart.properties(width=SQUARE, height=SQUARE)
-    yield Figure(
-        "contours", "Indifference contours", caption, chart, rows, pickers=(session_picker(run),)
-    )
+    about = "contours", "Indifference contours", caption, chart
+    yield Figure(*about, rows, {}, (session_picker(run),), square, columns={})

@@ -1,45 +1,41 @@
 """The chart of who is left of whom."""
 
-from collections.abc import Iterator
-
 import altair as alt
 import polars as pl
 
-from nonsep.plots.figure import GREY, ROWS, WIDTH, Figure, parties
+from nonsep.plots.figure import ESTIMATE, ROWS, WIDTH, Figure, axis_title, hover
+from nonsep.plots.marking import USUAL, Marking, marked, names
 from nonsep.plots.space import IN_SESSION, placed, session_picker
 from nonsep.runs.run import Run
 
-# So many members are named at each end.
-_NAMED = 3
 _HEIGHT = 460
 
 
-def spectrum(run: Run, table: pl.DataFrame) -> Iterator[Figure]:
-    rank = pl.col("mean").rank("ordinal").over("session")
-    rows, marks = parties(placed(run, table).with_columns(rank=rank, of=pl.len().over("session")))
-    rows = rows.select("s", "name", "party", "group", "mean", "lower", "upper", "rank", "of")
+def spectrum(run: Run, table: pl.DataFrame, marking: Marking = USUAL) -> Figure:
+    people = run.ideal_points.select("session", "member_id", "person_id").unique()
+    rows = placed(run, table.join(people, ["session", "member_id"], maintain_order="left"))
+    rows = rows.with_columns(x="mean", y=pl.col("mean").rank("ordinal").over("s"))
+    rows, marks = marked(run, rows, marking, ["s"], flat=True)
+    columns = {"y": "Rank", "name": "Name", "party": "Party", **ESTIMATE}
+    rows = rows.select("s", "person_id", "group", "label", *columns).sort("s", "y")
     base = alt.Chart(ROWS).transform_filter(IN_SESSION)
-    x = alt.X("mean:Q", title="The spectrum")
-    y = alt.Y("rank:Q", title="Rank").scale(reverse=True, nice=False, padding=8)
-    hover = [f"{column}:N" for column in ("name", "party", "rank", "mean", "lower", "upper")]
-    # Names are stacked in the two corners that the points leave empty.
-    names = base.transform_calculate(label="datum.rank + '. ' + datum.name")
-    first = names.transform_filter(f"datum.rank <= {_NAMED}").transform_calculate(
-        at="13 * datum.rank"
+    title = axis_title(run, 1, name="The spectrum")
+    x = alt.X("mean:Q", title=title)
+    y = alt.Y("y:Q", title="Rank").scale(reverse=True, nice=False, padding=8)
+    # Names stand beyond the intervals, on the side that the points leave empty.
+    beside = base.transform_calculate(
+        x="datum.mean", at="(datum.mean < 0 ? datum.upper : datum.lower) || datum.mean"
     )
-    last = names.transform_filter(f"datum.rank > datum.of - {_NAMED}").transform_calculate(
-        at=f"{_HEIGHT - 13} - 13 * (datum.of - datum.rank)"
-    )
-    at = alt.Y("at:Q", scale=None, axis=None)
     chart = alt.layer(
         base.mark_rule(opacity=0.35).encode(
-            alt.X("lower:Q", title="The spectrum"), y, marks.colour, x2="upper:Q"
+            alt.X("lower:Q", title=title), y, marks.colour, x2="upper:Q"
         ),
-        base.mark_point(size=22).encode(x, y, marks.colour, marks.shape, tooltip=hover),
-        first.mark_text(x=WIDTH - 100, align="right", color=GREY).encode(at, text="label:N"),
-        last.mark_text(x=8, align="left", color=GREY).encode(at, text="label:N"),
+        base.mark_point(size=22).encode(
+            x, y, marks.colour, marks.shape, tooltip=hover(rows, columns)
+        ),
+        names(beside, "[-1, 1]").encode(alt.X("at:Q", title=title), y),
     ).properties(width=WIDTH - 92, height=_HEIGHT)
     intervals = ", with 95% intervals" * rows["lower"].is_not_null().any()
     caption = f"Every member in order, from the low end to the high end{intervals}."
-    pickers = (session_picker(run),)
-    yield Figure("spectrum", "Who is left of whom", caption, chart, rows, pickers=pickers)
+    about = "spectrum", "Who is left of whom", caption, chart
+    return Figure(*about, rows, pickers=(session_picker(run),), columns=columns)

@@ -111,7 +111,7 @@ def contents(run: Run) -> dict[str, list[Part]]:
     places = run.spectrum if has_spectrum(run) else None
     sections: dict[str, list[Iterable[Part]]] = {
         "The spectrum": (
-            [] if places is None else [spectrum.spectrum(run, places), [ends(run, places, "; ")]]
+            [] if places is None else [[spectrum.spectrum(run, places), ends(run, places, "; ")]]
         ),
         "Chambers": [[chamber_table(run), bridge_table(run)] if run.has("chambers") else []],
         "Issues": [[*offsets(run), issue_table(run, "; ")] if run.has("issue_spreads") else []],

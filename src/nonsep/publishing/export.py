@@ -16,6 +16,7 @@ from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
 from nonsep.files import write_files
 from nonsep.questions.cautions import cautions
+from nonsep.questions.standing import rank_summaries
 from nonsep.runs.run import KEYS, OWN_TABLES, Run, file_name, labelled
 from nonsep.runs.spectrum import completed, has_spectrum, spectrum_draws
 
@@ -60,16 +61,15 @@ def _rank_bounds(draws: NDArray[Any] | None) -> dict[str, pl.Expr]:
     """Rank 1 is the lowest. Its interval comes from ranking the members in each draw."""
     if draws is None:
         return dict.fromkeys(["rank_lower", "rank_upper"], pl.lit(None, pl.Int64))
-    ranks = draws.argsort(axis=1).argsort(axis=1) + 1
-    lower, upper = np.quantile(ranks, [0.025, 0.975], axis=0, method="inverted_cdf")
-    return {"rank_lower": pl.lit(lower.ravel()), "rank_upper": pl.lit(upper.ravel())}
+    ranks = rank_summaries(draws)
+    return {f"rank_{end}": pl.lit(ranks[end]) for end in ("lower", "upper")}
 
 
 def _points(run: Run, label: Label, model: str) -> pl.DataFrame:
     points = run.ideal_points.filter(session=label, model=model)
     theta = None
     if run.sampled.filter(session=label, model=model).height:
-        theta = np.concatenate(run.draws(label, model, "theta")[0])
+        theta = np.concatenate(run.arrays(label, model, "theta")[0])
     members = _members(run, label)
     each = members[np.arange(members.height).repeat(run.settings.dims)]
     return pl.concat(
@@ -100,7 +100,7 @@ def estimates(run: Run) -> dict[str, pl.DataFrame]:
         **({"spectrum": pl.concat(spectra, how="diagonal_relaxed")} if spectra else {}),
         "ideal_points": points.with_columns(dimension=names),
         **{
-            name: run.table(name).join(fits, KEYS, maintain_order="left")
+            name: getattr(run, name).join(fits, KEYS, maintain_order="left")
             for name in ("weights", "coefficients", "roll_calls")
         },
         **{
@@ -118,7 +118,7 @@ def joint_draws(run: Run, count: int) -> dict[str, pl.DataFrame]:
     if run.sampled.is_empty():
         raise NonsepError("This run has only point estimates, and no posterior draws.")
     for label, model in run.sampled.select(KEYS).rows():
-        theta, a = map(np.concatenate, run.draws(label, model, "theta", "A"))
+        theta, a = map(np.concatenate, run.arrays(label, model, "theta", "A"))
         if count > len(theta):
             raise NonsepError(f"A fit stores {len(theta):,} draws, so {count:,} cannot be given.")
         chosen = np.arange(count) * len(theta) // count

@@ -86,7 +86,7 @@ def issue_findings(run: Run) -> Iterator[str]:
         f"with a standard error of {number(gain['sd'], 1)}."
     )
     wide = run.issue_spreads.filter(pl.col("lower") > _LEAST_SPREAD).sort("mean", descending=True)
-    if len(wide):
+    if len(wide) and gain["mean"] > 2 * gain["sd"]:
         yield (
             f"Members depart from their usual positions on {some(wide['issue'], 5)}. A spread is "
             "the standard deviation of their offsets, on the scale of the ideal points."

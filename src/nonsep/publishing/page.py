@@ -2,20 +2,23 @@
 
 import zlib
 from contextlib import suppress
-from dataclasses import asdict
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 
 import jinja2
+import polars as pl
 import vl_convert
 
 from nonsep.arguments import Names, choose
+from nonsep.data.columns import column_of, matches
 from nonsep.data.poles import describe
+from nonsep.data.ranges import span_of
 from nonsep.errors import NonsepError
 from nonsep.files import atomic_write, write_files
 from nonsep.plots.figure import FORMATS, Figure, rendered
 from nonsep.publishing.contents import contents
+from nonsep.publishing.explorer import packed
 from nonsep.publishing.summary import findings
 from nonsep.publishing.table import Table
 from nonsep.questions.cautions import cautions
@@ -26,12 +29,21 @@ _EXPOSE = "window.vegaEmbed = vegaEmbed;"
 
 
 def _poles(run: Run) -> dict[str, list[str]]:
-    poles = dict.fromkeys(p for session in run.panel for p in run.settings.poles(session.poles))
-    ends: dict[str, list[str]] = {}
-    for pole in sorted(poles, key=lambda pole: (pole.dim, pole.side)):
-        end = f"{run.dimensions[pole.dim - 1]}, {'low' if pole.side < 0 else 'high'}"
-        ends.setdefault(end, []).append(describe(pole).partition(":")[2])
-    return ends
+    """The groups at each end. A code of a party is given as the party's name."""
+    ends: dict[tuple[int, int], dict[str, None]] = {}
+    for session in run.panel:
+        for pole in run.settings.poles(session.poles):
+            texts = [describe(pole).partition(":")[2]]
+            if pole.column.endswith("_code"):
+                chosen = matches(column_of(session.members, pole.column), pole.value)
+                texts = (
+                    session.members["party"].filter(chosen).cast(pl.String).drop_nulls().to_list()
+                )
+            ends.setdefault((pole.dim, pole.side), {}).update(dict.fromkeys(texts))
+    return {
+        f"{run.dimensions[dim - 1]}, {'low' if side < 0 else 'high'}": list(ends[dim, side])
+        for dim, side in sorted(ends)
+    }
 
 
 def _libraries() -> str:
@@ -51,7 +63,6 @@ def _template() -> jinja2.Template:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.tests["figure"] = lambda part: isinstance(part, Figure)
     return environment.get_template("page.html")
 
@@ -82,9 +93,9 @@ def write_report(
         method=dict.fromkeys(
             p for m in run.models for p in m.method(run.settings, len(run.labels))
         ),
-        charts={
-            c.name: {"spec": c.spec(), "pickers": list(map(asdict, c.pickers))} for c in charts
-        },
+        charts=[each.name for each in charts],
+        span=span_of(run.labels).replace(",", ", "),
+        data=packed(run, charts),
         libraries=_libraries(),
     )
     files = {folder / "report.html": page.encode()}

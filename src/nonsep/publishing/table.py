@@ -73,7 +73,8 @@ class Table:
 
     @classmethod
     def of(cls, frame: pl.DataFrame, cell: Callable[[Any, str], str]) -> Self:
-        """`cell` turns a value, given its column's name, into text."""
+        """`cell` turns a value, given its column's name, into text. Blank columns are left out."""
+        frame = frame.select(c.name for c in frame if c.count() or frame.is_empty())
         rows = [[cell(value, column) for column, value in row.items()] for row in frame.to_dicts()]
         right = [
             n
@@ -130,6 +131,5 @@ def table(run: Run, name: str, title: str, frame: pl.DataFrame) -> Table:
         plain = column if "[" in column else column.replace("_", " ").capitalize()
         return run.unit if column == "session" else _HEADERS.get(column, plain)
 
-    frame = run.with_names(frame)
-    headers = list(map(header, frame.columns))
-    return replace(Table.of(frame, _text), headers=headers, name=name, title=title)
+    found = Table.of(run.with_names(frame), _text)
+    return replace(found, headers=list(map(header, found.headers)), name=name, title=title)

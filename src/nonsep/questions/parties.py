@@ -25,7 +25,7 @@ def party_positions(run: Run) -> pl.DataFrame:
     sizes = seats.group_by("party").len().sort("len", "party", descending=[True, False])
     largest, rows = sizes["party"][:_MOST_PARTIES].to_list(), []
     for label in labels:
-        [theta] = run.draws(label, model, "theta")
+        [theta] = run.arrays(label, model, "theta")
         masks = {p: run.panel[label].members["party"].eq_missing(p).to_numpy() for p in largest}
         medians = {
             p: np.median(theta[:, :, mask], axis=2) for p, mask in masks.items() if mask.any()

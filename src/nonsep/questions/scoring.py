@@ -9,6 +9,7 @@ import polars as pl
 
 from nonsep.arguments import choose
 from nonsep.arrays import Floats, Singles, Votes
+from nonsep.data.chambers import side_by_side
 from nonsep.data.sessions import Label, Panel, Session, as_panel
 from nonsep.errors import NonsepError
 from nonsep.inference.placing import place
@@ -67,6 +68,8 @@ def _summary(
 
 
 def _scored(run: Run, label: Label, model: str, given: Session, jobs: int | None) -> pl.DataFrame:
+    if run.panel[label].chambers and given.chamber:
+        [given] = side_by_side([given])
     votes = _aligned(given, run.panel[label], f"{run.unit} {label}")
     fitted = run.sampled_model(label, model)
     theta, items = (

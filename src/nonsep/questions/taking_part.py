@@ -36,7 +36,7 @@ def absence_findings(run: Run) -> Iterator[str]:
         return
     model = run.model(scales["model"][0])
     scales = scales.filter(model=model.name)
-    slopes = run.roll_calls.filter(
+    slopes = run.table("roll_calls").filter(
         pl.col("parameter").str.starts_with("absence_slope"), model=model.name
     )
     for rows in [scales] if model.joint else scales.partition_by("session"):

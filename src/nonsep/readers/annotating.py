@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from nonsep.data.sessions import Panel, Session
+from nonsep.data.sessions import Panel, Session, with_details
+from nonsep.messages import some
 from nonsep.readers import words
 from nonsep.readers.details import typed
-from nonsep.readers.part import blanked, folded
+from nonsep.readers.part import folded
 from nonsep.readers.table import Table
 
 _SESSION = (*words.SESSION, "term")
@@ -15,7 +16,7 @@ _ROLL_CALL = (*words.ROLL_CALL, "number", "id")
 
 
 def annotated(panel: Panel, table: Table) -> Panel:
-    """The table's columns replace any of the same name. It need not list every roll call."""
+    """It need not list every roll call. What it says of one replaces what was known."""
     listed, notes = table.frame(table.used)[table.above :], table.notes
     if not (number := words.first_of(_ROLL_CALL, listed.columns)):
         raise notes.error("no column identifies the roll calls. Head one roll_call_id.")
@@ -29,32 +30,42 @@ def annotated(panel: Panel, table: Table) -> Panel:
         )
     if chamber := words.first_of(["chamber"], listed.columns):
         keys[chamber] = folded(listed[chamber])
-    details = pl.DataFrame([*keys.values(), *map(typed, map(blanked, listed.drop(*keys)))]).unique()
-    if len(twice := details.filter(details.select(*keys).is_duplicated())[number]):
-        raise notes.error(
-            f"roll call {twice[0]} is listed twice with different details. Keep one row for each, "
-            "and part several issues with a semicolon."
-        )
+    added = pl.DataFrame([typed(each) for each in listed.drop(*keys) if each.name != "number"])
+    if not added.width:
+        raise notes.error("it has no column besides those that identify the roll calls.")
+    added = added.rename(lambda name: "same_as" if words.plain(name) == "sameas" else name)
+    places: dict[tuple[str | None, ...], int] = {}
+    for row, key in enumerate(zip(*keys.values(), strict=True)):
+        if added.row(places.setdefault(key, row)) != added.row(row):
+            raise notes.error(
+                f"roll call {key[0]} is listed twice with different details. Keep one row for "
+                f"each, and part several issues with a semicolon."
+            )
 
-    def rows_for(each: Session) -> pl.DataFrame:
-        own = each.roll_calls
-        values = {
-            number: pl.col("number" if each.chambers and chamber else "roll_call_id"),
-            session: pl.lit(each.label),
-            chamber: pl.col("chamber") if each.chambers else pl.lit(each.chamber),
-        }
-        wanted = own.with_columns(values[key].cast(pl.String).alias(key) for key in keys)
-        marked = details.with_columns(listed=True)
-        found = pl.DataFrame([folded(wanted[key]) for key in keys])
-        return found.join(marked, list(keys), "left", maintain_order="left").drop(*keys)
+    def rows_for(each: Session) -> pl.Series:
+        """In a session of several chambers, a roll call also goes by its number in its own."""
+        own, count = each.roll_calls, len(each.roll_calls)
+        chambers = own["chamber"] if each.chambers else [each.chamber] * count
+        rest = [[each.label] * count] * bool(session) + [chambers] * bool(chamber)
+        found = pl.Series([None] * count, dtype=pl.UInt32)
+        for name in ["roll_call_id", *["number"] * bool(each.chambers and chamber)]:
+            wanted = (
+                tuple(words.fold(str(v)) for v in key) for key in zip(own[name], *rest, strict=True)
+            )
+            found = found.fill_null(pl.Series(map(places.get, wanted), dtype=pl.UInt32))
+        return found
 
     found = [rows_for(each) for each in panel]
-    if not (count := sum(rows["listed"].count() for rows in found)):
-        cure = ", and for several chambers, add a column headed chamber" * (not chamber)
-        raise notes.error(f"it lists none of these roll calls. Check its column {number}{cure}.")
-    notes.tell(f"it describes {count:,} of the {sum(map(len, found)):,} roll calls.")
+    if not (used := set(pl.concat(found).drop_nulls())):
+        raise notes.error(
+            f"none of its rows matches a roll call by {' and '.join(keys)}. For several chambers, "
+            f"it needs a column headed chamber, and otherwise none."
+        )
+    if lost := [" ".join(map(str, key[::-1])) for key, row in places.items() if row not in used]:
+        notes.warn(f"these are not among the roll calls: {some(lost, 5)}.")
     sessions = (
-        replace(each, roll_calls=each.roll_calls.with_columns(rows.drop("listed")))
+        with_details(each, added.select(pl.all().gather(rows)))
         for each, rows in zip(panel, found, strict=True)
     )
-    return replace(panel, sessions=tuple(sessions))
+    names = tuple(dict.fromkeys([*panel.annotated, *added.columns]))
+    return replace(panel, sessions=tuple(sessions), annotated=names)

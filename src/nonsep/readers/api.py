@@ -205,8 +205,9 @@ def _session(part: Part, default_label: str, notes: Notes) -> Unlinked:
     members = part.members.with_columns(map(typed, part.members.drop(STANDARD)))
     roll_calls, order = typed_roll_calls(part.roll_calls, notes)
     first = "; ".join(members["name"].drop_nulls()[:3])
+    name = f"{label}, {part.chamber}," if part.chamber else label
     notes.tell(
-        f"session {label} has {members.height:,} members × {len(order):,} roll calls"
+        f"session {name} has {members.height:,} members × {len(order):,} roll calls"
         f"{f', starting with {first}' if first else ''}. In the whole file, {part.codes.said}."
     )
     build = partial(

@@ -85,6 +85,13 @@ def join_roll_calls(part: Part, table: Table, options: Options, notes: Notes) ->
     key = PLUS.join(columns_for(options.roll_call, table.names)) or None
     listed, source = _relevant(part, table, key, options), table.notes.source
     ids = part.roll_calls["roll_call_id"]
+    if listed.is_empty():
+        where = " ".join(filter(None, (part.chamber, part.label)))
+        notes.warn(f"{source} lists no roll call of {where or 'these votes'}.")
+        blank = listed.drop(words.all_of(_ROLL_CALL_KEYS, listed.columns)).clear(len(ids))
+        return replace(
+            part, roll_calls=_merged(part.roll_calls, blank.drop("chamber", strict=False))
+        )
     match = _best_match(_candidates([ids.alias(key or ids.name)], listed), _ROLL_CALL_KEYS)
     match = match or _shared(part.roll_calls, listed)
     # With --members too, --by-position may be meant for that table alone.

@@ -131,7 +131,7 @@ def parts_of(
             parts = [join(part, listed, options, notes) for part in parts]
     if options.session and not parts[0].label:
         parts = divided(parts[0], options.session, notes)
-    parts = [own for part in parts for own in by_chamber(part)]
+    parts = [own for part in parts for own in by_chamber(part, options, notes)]
     parts = [as_congress(part, options.presidents, notes) for part in parts]
     return [identified(part, options, notes) for part in parts]
 

@@ -87,9 +87,8 @@ def fit(
         progress: Whether to show progress on standard error: a bar, or in a pipe, a line at times.
         spectrum: Whether to work out `Run.spectrum` now. Otherwise that waits until it is used.
         engine: "native", "stan", or "map" for point estimates.
-        dims: The number of dimensions. By default 2, or 1 for a U.S. state, the UN, the Court, issues or unfolding,
-
-            or the highest that has a pole.
+        dims: The number of dimensions. By default 2, or the highest that has a pole. It is 1 for a
+            U.S. state, the UN, the Court, issues and unfolding.
         chain: Whether each session's residuals predict the next's ideal points.
         seed: The random seed.
         low, high: Poles, each "[DIM:]COLUMN=VALUE". They replace that dimension's defaults.

@@ -15,7 +15,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nonsep.data.sessions import Label, Panel, Pole, Session
+from nonsep.data.columns import details
+from nonsep.data.sessions import Label, Panel, Pole, Session, as_html
 from nonsep.errors import NonsepError
 from nonsep.files import writing_in
 from nonsep.models import find
@@ -69,6 +70,12 @@ class Run:
 
     path: Path
     manifest: dict[str, Any] = field(repr=False)
+    _sessions: dict[Label, Session] = field(default_factory=dict, init=False, repr=False)
+
+    def _repr_html_(self) -> str:
+        about, columns = self.manifest["panel"], ["members", "roll_calls", "converged", "apre"]
+        table = self.fit.select(*KEYS, *columns) if self.started else pl.DataFrame()
+        return as_html(about["title"] or about["name"], f"A run in {self.path}", table)
 
     @cached_property
     def settings(self) -> Settings:
@@ -114,7 +121,8 @@ class Run:
 
     @property
     def roll_calls(self) -> pl.DataFrame:
-        return self.table("roll_calls")
+        """Each roll call's parameters, with its date, bill and description where it has any."""
+        return self.with_details(self.table("roll_calls"))
 
     @property
     def coefficients(self) -> pl.DataFrame:
@@ -180,11 +188,38 @@ class Run:
             table = table.with_columns(pl.when(applies).then(named).otherwise(text))
         return table
 
+    def with_details(self, table: pl.DataFrame) -> pl.DataFrame:
+        """With the date and the texts of the roll call that each row is of."""
+        parts = [
+            details(self._votes(label, "roll_calls")).with_columns(session=pl.lit(label))
+            for label in table["session"].unique()
+        ]
+        if not parts:
+            return table
+        keys = ["session", "roll_call_id"]
+        known = pl.concat(parts, how="diagonal_relaxed").cast(
+            {key: table[key].dtype for key in keys}
+        )
+        return table.join(known, keys, "left", maintain_order="left")
+
+    def members(self, session: Label) -> pl.DataFrame:
+        """Those who were fitted in one session, with all their details."""
+        return self._votes(session, "members")
+
+    def session(self, label: Label) -> Session:
+        """One session of `panel`, without reading the rest."""
+        if label not in self._sessions:
+            self._sessions[label] = self._session(self._entry(label))
+        return self._sessions[label]
+
     @cached_property
     def panel(self) -> Panel:
         """The screened votes that were fitted."""
         about = self.manifest["panel"] | {"dimensions": tuple(self.manifest["panel"]["dimensions"])}
-        return Panel(sessions=tuple(map(self._session, self.manifest["sessions"])), **about)
+        return Panel(
+            sessions=tuple(self.session(each["label"]) for each in self.manifest["sessions"]),
+            **about,
+        )
 
     def has(self, name: str) -> bool:
         """Whether there is such a table."""
@@ -222,10 +257,15 @@ class Run:
 
     def stored(self, session: Label, model: str) -> Stored:
         """One fit, as its model's methods take it."""
-        held, own = self.panel[session], {"session": session, "model": model}
-        items = self.roll_calls.filter(**own)["mean"].to_numpy().reshape(len(held.roll_calls), -1)
+        held, own = self.session(session), {"session": session, "model": model}
+        items = (
+            self.table("roll_calls")
+            .filter(**own)["mean"]
+            .to_numpy()
+            .reshape(len(held.roll_calls), -1)
+        )
         weights = dict(self.weights.filter(**own)["parameter", "mean"].rows())
-        draws = partial(self.draws, session, model) if self.sampled.filter(**own).height else None
+        draws = partial(self.arrays, session, model) if self.sampled.filter(**own).height else None
         return Stored(held, self.means(session, model), items, weights, draws)
 
     def sampled_model(self, session: Label, model: str) -> ItemResponse:
@@ -269,7 +309,31 @@ class Run:
             tree.update(vote_groups(*fit, self.settings.seed, groups).children)
         return tree
 
-    def draws(self, session: Label, model: str, *names: str) -> list[NDArray[Any]]:
+    def draws(
+        self, variable: str = "theta", *, session: Label | None = None, model: str | None = None
+    ) -> pl.DataFrame:
+        """The stored draws in long form, with a row for each value.
+
+        Args:
+            variable: "theta" for the ideal points, or another of `posterior`, such as "A".
+            session, model: By default, all that have draws.
+
+        Returns:
+            The `session`, `model`, `chain` and `draw`, a column for each of the variable's axes,
+            such as `member_id` and `dim`, and the values under the variable's name.
+        """
+        from nonsep.runs.tidy import tidy_draws  # Likewise.
+
+        held = self.sampled.select(KEYS).rows()
+        slots = [(t, m) for t, m in held if str(session) in ("None", str(t)) and model in (None, m)]
+        tables = []
+        for slot in slots or [self.select(session, model)]:
+            with self._draws_file(*slot) as file:
+                rows = tidy_draws(file, self.session(slot[0]), variable, len(slots))
+            tables.append(labelled(slot, rows))
+        return pl.concat(tables, how="vertical_relaxed")
+
+    def arrays(self, session: Label, model: str, *names: str) -> list[NDArray[Any]]:
         """Some variables of `posterior`, as plain arrays."""
         import h5py  # Likewise.
 
@@ -312,10 +376,14 @@ class Run:
         except (OSError, KeyError, RuntimeError, ValueError) as error:
             raise _damaged(file, error, "run the same fit again") from error
 
+    def _entry(self, label: Label) -> dict[str, Any]:
+        return dict(next(each for each in self.manifest["sessions"] if each["label"] == label))
+
+    def _votes(self, label: Label, name: str) -> pl.DataFrame:
+        return self.read(f"{self._entry(label)['folder']}/{name}.parquet")
+
     def _session(self, entry: dict[str, Any]) -> Session:
-        members, roll_calls, votes = (
-            self.read(f"{entry['folder']}/{name}.parquet") for name in VOTE_TABLES
-        )
+        members, roll_calls, votes = (self._votes(entry["label"], name) for name in VOTE_TABLES)
         cells = votes["ballots" if "ballots" in votes.columns else "votes"]  # Format 1 has votes.
         return Session.of_ballots(
             entry["label"],

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from nonsep.data.chambers import PRESIDENT
-from nonsep.data.sessions import Label, Session
+from nonsep.data.chambers import presidents_among
+from nonsep.data.sessions import Label, Panel, Session, with_details
 from nonsep.errors import NonsepError
 from nonsep.runs.fitting import fit
 from nonsep.runs.run import KEYS, Run, open_run
@@ -58,11 +58,17 @@ def _moves(before: pl.DataFrame, after: pl.DataFrame) -> pl.DataFrame:
     ).sort(pl.col("in_sds", "change").abs(), descending=True, nulls_last=True)
 
 
-def _annotated(fetched: Session, earlier: Session) -> Session:
-    """With the columns that the user had added to the roll calls."""
-    added = earlier.roll_calls.drop(fetched.roll_calls.drop("roll_call_id").columns, strict=False)
-    both = fetched.roll_calls.join(added, "roll_call_id", "left", maintain_order="left")
-    return replace(fetched, roll_calls=both)
+def _annotated(fetched: Panel, earlier: Panel) -> Panel:
+    """With what the user had added to the roll calls."""
+
+    def again(session: Session) -> Session:
+        added = earlier[session.label].roll_calls.select("roll_call_id", *earlier.annotated)
+        rows = session.roll_calls.select("roll_call_id").join(
+            added, "roll_call_id", "left", maintain_order="left"
+        )
+        return with_details(session, rows.drop("roll_call_id"))
+
+    return replace(fetched, sessions=tuple(map(again, fetched)), annotated=earlier.annotated)
 
 
 def update(
@@ -94,7 +100,7 @@ def update(
 
     presidents = delegates = False
     for members in (each.members for each in run.panel if registry.find(names[0]).presidents):
-        marked = members["person_id"].str.starts_with(PRESIDENT)
+        marked = pl.Series(presidents_among(members))
         presidents |= marked.any()
         delegates |= (is_delegate(members["state"]) & ~marked).any()
     labels = [each["label"] for each in sessions]
@@ -102,9 +108,7 @@ def update(
         names, labels, force=True, delegates=delegates, presidents=presidents, progress=progress
     )
     updated = fit(
-        replace(
-            fetched, sessions=tuple(_annotated(each, run.panel[each.label]) for each in fetched)
-        ),
+        _annotated(fetched, run.panel),
         model=run.manifest["models"],
         out=run.path,
         start=before,

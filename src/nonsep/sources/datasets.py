@@ -9,7 +9,7 @@ import polars as pl
 
 from nonsep.arguments import Names, as_texts
 from nonsep.data.ballots import Ballot
-from nonsep.data.chambers import PRESIDENT, side_by_side
+from nonsep.data.chambers import presidents_among, side_by_side
 from nonsep.data.ranges import format_range, parse_range
 from nonsep.data.sessions import Panel, Session
 from nonsep.errors import NonsepError
@@ -172,7 +172,7 @@ def _session(
         )
     ballots, members = record.ballots(PUBLISHERS[dataset.format].codes(number)), record.members
     if dataset.delegates and not delegates:
-        sitting = ~is_delegate(members["state"]) | members["person_id"].str.starts_with(PRESIDENT)
+        sitting = ~is_delegate(members["state"]) | pl.Series(presidents_among(members))
         ballots, members = ballots[sitting.to_numpy()], members.filter(sitting)
     about = poles, fingerprint, tuple(notes)
     more: dict[str, Any] = {"chamber": dataset.chamber, "middle": dataset.abstentions == "middle"}

@@ -31,12 +31,13 @@ class Calendar:
 
 @dataclass(frozen=True)
 class Dimension:
-    """The values of a member column that stand at each end of a dimension by default."""
+    """The values of a member column that are the default poles, and the `ends` in words."""
 
     name: str
     column: str
     low: list[str]
     high: list[str]
+    ends: list[str] | None = None
 
 
 @dataclass(frozen=True)

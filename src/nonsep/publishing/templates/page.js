@@ -1,38 +1,78 @@
-// Draws each chart, and gives it a menu for each picker that offers a choice.
+// Unpacks the data, and shows whatever the address asks for.
 
-function fill(menu, options, chosen) {
-  menu.replaceChildren(...options.map((text, place) => new Option(text, place)));
-  menu.value = Math.min(chosen, options.length - 1);
-  menu.parentElement.hidden = options.length < 2;
+async function unpacked(text) {
+  const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
-async function draw(figure, { spec, pickers }) {
-  const actions = { export: true, source: false, compiled: false, editor: false };
-  const options = { renderer: "svg", actions, downloadFileName: figure.id };
-  const { view } = await vegaEmbed(figure.querySelector(".chart"), spec, options);
-  const menus = {};
-  for (const picker of pickers) {
-    const label = figure.querySelector(".pickers").appendChild(document.createElement("label"));
-    const menu = document.createElement("select");
-    label.append(`${picker.label} `, menu);
-    menu.name = picker.parameter;
-    menus[picker.parameter] = menu;
+const [overview, view, search] = ["overview", "view", "search"].map((id) => document.getElementById(id));
+overview.querySelectorAll("table").forEach(sortable);
+const data = await unpacked(document.getElementById("data").textContent);
+const charts = Object.entries(data.charts).map(([name, chart]) => new Chart(name, chart));
+const views = new Views(data, charts);
 
-    const outer = menus[picker.within];
-    const choices = () => (outer ? (picker.options[outer.value] ?? []) : picker.options);
-    const apply = () => view.signal(picker.parameter, Number(menu.value));
-    fill(menu, choices(), picker.start);
-    menu.addEventListener("change", apply);
-    outer?.addEventListener("change", () => {
-      fill(menu, choices(), 0);
-      apply();
-    });
+// A chart is drawn when it comes near, so that a long page answers at once.
+const near = new IntersectionObserver(
+  (entries) => entries.forEach((each) => each.isIntersecting && each.target.chart.draw()),
+  { rootMargin: "600px" },
+);
+for (const chart of charts) near.observe(Object.assign(chart.figure, { chart, hidden: false }));
+for (const chart of charts) if (chart.role) chart.figure.remove();
+addEventListener("beforeprint", () => charts.forEach((chart) => chart.role || chart.draw()));
+
+const sessionPlace = () => Math.max(data.sessions.indexOf(state().get("session")), 0);
+const sessionMenu = menu(data.unit, "session", data.sessions, 0);
+const rollCalls = folded("Every roll call, with a link to its chart", () =>
+  views.rollCallTable(views.rollCalls.filter((row) => row.s == sessionPlace())),
+);
+document.getElementById("roll-calls")?.append(sessionMenu, rollCalls);
+
+let overviewScroll = 0;
+
+async function route() {
+  const [address, chosen] = [location.hash, state()];
+  const parts =
+    (chosen.has("member") && (await views.member(chosen.get("member")))) ||
+    (chosen.has("vote") && (await views.vote(chosen.get("session"), chosen.get("vote")))) ||
+    (chosen.get("q") && views.search(chosen.get("q")));
+  if (address != location.hash) return;
+  const typing = search.contains(document.activeElement) && chosen.has("q");
+  if (search.elements.q.value != (chosen.get("q") ?? "")) search.elements.q.value = chosen.get("q") ?? "";
+  const returning = overview.hidden && !parts;
+  if (!overview.hidden) overviewScroll = scrollY;
+  overview.hidden = Boolean(parts);
+  view.hidden = !parts;
+  if (parts) {
+    view.replaceChildren(...[link("← The overview", {}), ...parts].filter(Boolean));
+    scrollTo(0, 0);
+    if (!typing) view.focus({ preventScroll: true });
+    return;
   }
-  // Events reach the figure after its menus, so this sees all that they changed.
-  figure.addEventListener("change", () => view.resize().runAsync());
+  if (returning) scrollTo(0, overviewScroll);
+  sessionMenu.control.selectedIndex = sessionPlace();
+  rollCalls.refresh();
+  await Promise.all(charts.map((chart) => chart.role || chart.follow(chosen)));
+  const heading = document.getElementById(`section-${chosen.get("section")}`);
+  heading?.scrollIntoView();
+  heading?.focus({ preventScroll: true });
 }
 
-const charts = JSON.parse(document.getElementById("charts").textContent);
-Promise.all(
-  Object.entries(charts).map(([name, chart]) => draw(document.getElementById(name), chart)),
-).then(() => (document.body.dataset.drawn = "yes"));
+// One search is one step of the history, however many letters it has.
+search.addEventListener("input", () => {
+  const address = `#${new URLSearchParams({ q: search.elements.q.value })}`;
+  if (state().has("q")) location.replace(address);
+  else location.hash = address;
+});
+search.addEventListener("submit", (event) => {
+  event.preventDefault();
+  view.querySelector("td a")?.focus();
+});
+for (const each of overview.querySelectorAll("[data-section]")) {
+  each.addEventListener("click", (event) => {
+    event.preventDefault();
+    choose("section", each.dataset.section);
+  });
+}
+addEventListener("hashchange", route);
+await route();
+document.body.dataset.ready = "yes";
