@@ -32,6 +32,14 @@ def test_cutting_lines_classify_as_the_fit_does(awkward):
     assert counts.filter(pl.col("start") >= 90)["count"].sum() > 0.6 * fit["roll_calls"]
 
 
+def test_a_tally_leaves_out_paired_votes(mirror):
+    run = nonsep.fit(nonsep.load("senate", 90), engine="map", model="separable", spectrum=False)
+    [row] = next(cutting_lines(run)).rows.filter(roll_call_id="570").to_dicts()
+    assert row["tally"].startswith("45 for, 43 against, 1 paired")
+    assert row["description"].endswith("THE MOTION FAILED.)")
+    assert str(run.roll_calls.filter(roll_call_id=570)["date"][0]) == "1968-10-01"
+
+
 def test_shifts_are_from_the_separable_model(awkward):
     people = shifts(awkward.ideal_points, 2)
     own = awkward.ideal_points.filter(person_id=people["person_id"][0], dim=2)

@@ -1,11 +1,11 @@
 """The page, in a real browser."""
 
 import json
-import re
+import struct
 from dataclasses import replace
 
 import pytest
-from selenium.webdriver import ActionChains
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 import nonsep
@@ -15,83 +15,151 @@ pytestmark = pytest.mark.slow
 POINTS = ".role-mark.mark-symbol path"
 
 
-def opened(browser, run):
-    """Open a run's report, and check that it draws with no error and no request."""
-    browser.get("about:blank")
-    browser.get_log("performance")
-    page = nonsep.write_report(run).as_uri()
-    browser.get(page)
-    WebDriverWait(browser, 60).until(
-        lambda _: browser.find_elements("css selector", "[data-drawn]") or errors(browser)
-    )
-    errors(browser)
-    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
-    asked = [e["params"]["request"]["url"] for e in events if e["method"].endswith("WillBeSent")]
-    assert [url for url in asked if not url.startswith(("data:", "chrome:"))] == [page]
-    figures = browser.find_elements("tag name", "figure")
-    assert all(figure.find_elements("css selector", ".role-mark > *") for figure in figures)
-    return {figure.get_attribute("id"): figure for figure in figures}
+def until(browser, condition):
+    return WebDriverWait(browser, 30, 0.05).until(lambda _: condition())
+
+
+def found(within, selector):
+    return within.find_elements("css selector", selector)
 
 
 def errors(browser):
     assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
 
 
-def pick(browser, figure, name, index):
-    """Choose from a menu, and wait for the chart to change."""
-    chart = figure.find_element("css selector", "svg.marks")
-    before = chart.get_attribute("innerHTML")
-    Select(figure.find_element("name", name)).select_by_index(index)
-    WebDriverWait(browser, 20).until(lambda _: chart.get_attribute("innerHTML") != before)
-    errors(browser)
-    return chart.text
+def opened(browser, run, address="", width=1000):
+    """Open a run's report, and check that it starts with no error and no request."""
+    size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    browser.get("about:blank")
+    browser.get_log("performance")
+    page = nonsep.write_report(run).as_uri()
+    browser.get(page + address)
+    until(browser, lambda: found(browser, "[data-ready]") or errors(browser))
+    events = [json.loads(entry["message"])["message"] for entry in browser.get_log("performance")]
+    asked = [e["params"]["request"]["url"] for e in events if e["method"].endswith("WillBeSent")]
+    assert [url for url in asked if not url.startswith(("data:", "chrome:"))] == [page]
+
+
+def drawn(browser, name):
+    [figure] = until(browser, lambda: found(browser, f"figure#{name}"))
+    browser.execute_script("arguments[0].scrollIntoView()", figure)
+    until(browser, lambda: figure.get_attribute("data-drawn") or errors(browser))
+    assert found(figure, ".role-mark > *")
+    return figure
+
+
+def all_drawn(browser):
+    names = [figure.get_attribute("id") for figure in found(browser, "figure")]
+    return {name: drawn(browser, name) for name in names}
+
+
+def heading(browser):
+    return browser.execute_script("return document.querySelector('#view h2')?.textContent")
 
 
 def test_hover_shows_a_name_as_text(browser, awkward, awkward_names):
-    figure = opened(browser, awkward)["map"]
-    point = figure.find_element("css selector", POINTS)
+    opened(browser, awkward)
+    point = found(drawn(browser, "map"), POINTS)[0]
     browser.execute_script("arguments[0].parentNode.append(arguments[0])", point)  # On top.
     ActionChains(browser).scroll_to_element(point).move_to_element(point).perform()
-    tip = WebDriverWait(browser, 20).until(
-        lambda b: b.find_element("id", "vg-tooltip-element").text
-    )
+    tip = until(browser, lambda: browser.find_element("id", "vg-tooltip-element").text)
     assert awkward_names[0] in tip
     own = awkward.ideal_points.filter(session=1, model="nonseparable", member_id=0)
-    shown = [float(number.replace("−", "-")) for number in re.findall(r"−?\d\.\d\d", tip)]
-    assert shown == pytest.approx(own["mean", "lower", "upper"].to_numpy().ravel(), abs=0.006)
-    assert browser.find_elements("xpath", "//b[text()='x'] | //i[contains(., 'Tory')]") == []
+    assert all(f"{x:.2f}".replace("-", "−") in tip for x in [*own["mean"], *own["upper"]])
 
 
-def test_pickers(browser, awkward, awkward_names):
-    figures = opened(browser, awkward)
-    assert "Session: 2" in pick(browser, figures["map"], "session", 1)
-    pick(browser, figures["map"], "model", 1)
-    assert len(figures["map"].find_elements("css selector", POINTS)) == 50
-    pick(browser, figures["contours"], "session", 1)
-    pick(browser, figures["angles"], "session", 1)
+def test_search_by_keyboard_and_back(browser, awkward, awkward_names):
+    opened(browser, awkward)
+    ActionChains(browser).send_keys(Keys.TAB, Keys.TAB, "zoe 50").perform()
+    until(browser, lambda: heading(browser) == "1 member")
+    ActionChains(browser).send_keys(Keys.ENTER, Keys.ENTER).perform()
+    until(browser, lambda: heading(browser) == awkward_names[2])
+    assert browser.current_url.endswith("#member=p2")
+    assert awkward_names[2] in drawn(browser, "path").text
+    browser.back()
+    until(browser, lambda: heading(browser) == "1 member")
+    assert browser.find_element("name", "q").get_attribute("value") == "zoe 50"
+    browser.back()
+    until(browser, browser.find_element("id", "overview").is_displayed)
+    errors(browser)
 
-    names = [each.text for each in Select(figures["path"].find_element("name", "member")).options]
-    assert awkward_names[0] in pick(
-        browser, figures["path"], "member", names.index(awkward_names[0])
-    )
 
-    figure, votes = figures["cutting-line"], awkward.panel[2].votes
-    pick(browser, figure, "session", 1)
-    assert len(Select(figure.find_element("name", "roll_call")).options) == votes.shape[1]
-    shown = pick(browser, figure, "roll_call", 5)
-    cast, ringed = (
-        len(layer.find_elements("tag name", "path"))
-        for layer in figure.find_elements("css selector", ".role-mark.mark-symbol")
-    )
-    assert cast == (votes[:, 5] != 0).sum()
-    assert f"Errors: {ringed}," in shown
+def test_hostile_names_stay_text(browser, awkward, awkward_names):
+    for address in ("#q=x", "#member=p0", "#session=1&vote=5"):
+        opened(browser, awkward, address)
+        assert awkward_names[0] in browser.find_element("id", "view").text
+        assert browser.find_elements("xpath", "//b[text()='x'] | //i[contains(., 'Tory')]") == []
+
+
+def test_after_back_the_menus_agree_with_the_charts(browser, awkward):
+    opened(browser, awkward)
+    figure = drawn(browser, "map")
+    menu, [chart] = Select(figure.find_element("name", "session")), found(figure, "svg")
+    menu.select_by_index(1)
+    until(browser, lambda: "Session: 2" in chart.text)
+    browser.back()
+    until(browser, lambda: "Session: 1" in chart.text)
+    assert menu.first_selected_option.text == "1"
+    browser.forward()
+    browser.get("about:blank")
+    browser.back()
+    until(browser, lambda: found(browser, "[data-ready]"))
+    figure = drawn(browser, "map")
+    assert "Session: 2" in found(figure, "svg")[0].text
+    assert Select(figure.find_element("name", "session")).first_selected_option.text == "2"
+
+
+def test_a_roll_call_s_view(browser, awkward):
+    session = awkward.panel[2]
+    votes = session.votes[:, 5]
+    opened(browser, awkward, f"#session=2&vote={session.roll_calls['roll_call_id'][5]}")
+    figure = drawn(browser, "cutting-line")
+    cast, ringed = (len(found(layer, "path")) for layer in found(figure, ".role-mark.mark-symbol"))
+    assert cast == (votes != 0).sum()
+    assert f"Errors: {ringed}," in figure.text
+    assert found(browser, ".tally")[0].text == f"{sum(votes > 0)} for, {sum(votes < 0)} against"
+
+
+def test_tables_sort_by_keyboard(browser, awkward):
+    opened(browser, awkward)
+    figure = drawn(browser, "spectrum")
+    found(figure, "summary")[0].send_keys(Keys.ENTER)
+    estimate = until(browser, lambda: found(figure, "th button"))[3]
+    estimate.send_keys(Keys.ENTER, Keys.ENTER)
+    shown = [cell.text.replace("−", "-") for cell in found(figure, "td:nth-child(4)")]
+    means = awkward.spectrum.filter(session=1)["mean"].sort(descending=True)
+    assert shown == [f"{mean:z.2f}" for mean in means]
+
+
+def test_saving_by_keyboard(browser, awkward, tmp_path):
+    opened(browser, awkward)
+    allowed = {"behavior": "allow", "downloadPath": str(tmp_path)}
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", allowed)
+    for button, name in zip(
+        found(drawn(browser, "map"), ".saving button"), ("map.svg", "map.png"), strict=True
+    ):
+        button.send_keys(Keys.ENTER)
+        until(browser, (tmp_path / name).exists)
+    assert "Session: 1" in (tmp_path / "map.svg").read_text("utf-8")
+    assert struct.unpack(">I", (tmp_path / "map.png").read_bytes()[16:20])[0] > 2000
+
+
+@pytest.mark.parametrize("address", ["", "#member=p9", "#session=1&vote=5"])
+def test_nothing_is_cut_off_on_a_phone(browser, awkward, address):
+    opened(browser, awkward, address, width=390)
+    for figure in filter(lambda each: each.is_displayed(), found(browser, "figure")):
+        [chart] = found(drawn(browser, figure.get_attribute("id")), "svg")
+        assert chart.rect["x"] + chart.rect["width"] <= 390
+        assert int(chart.get_attribute("width")) < 520  # So its text shrinks little.
+    assert browser.execute_script("return document.documentElement.scrollWidth") <= 390
 
 
 @pytest.mark.parametrize(
     ("poled", "options", "present", "absent"),
     [
-        ((1, 2), {}, "loo shifts", "path"),
-        ((1,), {"dims": 1}, "cutting-line", "angles contours correlation"),
+        ((1, 2), {}, "loo shifts", "careers"),
+        ((1,), {"dims": 1}, "spectrum", "angles contours correlation"),
         ((), {}, "contours", "non-separability coefficients shifts"),
         ((1, 2, 3), {"dims": 3, "model": "nonseparable"}, "map-3 non-separability", "shifts"),
     ],
@@ -101,7 +169,11 @@ def test_every_kind_of_run(browser, legislature, poled, options, present, absent
     weights = [[1, 0.3, 0], [0.3, 0.8, 0], [0, 0, 0.7]]
     dims = options.get("dims", 2)
     panel = legislature([row[:dims] for row in weights[:dims]], poled=poled)
-    figures = opened(browser, nonsep.fit(replace(panel[1], label="Spring"), **options)).keys()
+    opened(browser, nonsep.fit(replace(panel[1], label="Spring"), **options))
+    figures = all_drawn(browser).keys()
     assert {"map", "salience", *present.split()} <= figures
     assert figures.isdisjoint(absent.split())
     assert "classifies" in browser.find_element("id", "findings").text
+    browser.execute_script("location.hash = 'member=p3'")
+    until(browser, lambda: heading(browser) == "Member 3")
+    errors(browser)

@@ -183,7 +183,8 @@ def ends(run: Run, d: int) -> str | None:
     defaults = (Pole(**pole) for each in run.manifest["sessions"] for pole in each["poles"])
     poles = [pole for pole in run.settings.poles(defaults) if pole.dim == d]
     low, high = words or (some((p.value for p in poles if p.side == side), 2) for side in (-1, 1))
-    return f"{f'← {low}' * bool(low)}      {f'{high} →' * bool(high)}".strip() if poles else None
+    sides = [f"← {low}"] * bool(low) + [f"{high} →"] * bool(high)
+    return " | ".join(sides) if poles else None
 
 
 def axis_title(run: Run, d: int, model: str | None = None, name: str | None = None) -> list[str]:
@@ -194,7 +195,7 @@ def axis_title(run: Run, d: int, model: str | None = None, name: str | None = No
 
 def upright(title: list[str]) -> str:
     """An `axis_title` as one line, above a chart whose vertical axis it describes."""
-    return ":  ".join(title).replace("←", "↓").replace("→", "↑")
+    return ": ".join(title).replace("←", "↓").replace("→", "↑")
 
 
 def dimension_title(run: Run) -> pl.Expr:

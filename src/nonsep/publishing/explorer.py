@@ -26,6 +26,7 @@ def _members(run: Run) -> pl.DataFrame:
     for label in run.labels:
         members = run.members(label)
         known = [pl.col(name).cast(pl.String) for name in _DETAILS if name in members.columns]
+        known = [each.replace("0", None) for each in known]  # A senator's district.
         about = pl.concat_str(*known, pl.lit(None, pl.String), separator=", ", ignore_nulls=True)
         texts = pl.col("person_id", "name", "party").cast(pl.String)
         parts.append(members.select(texts, about=about, session=pl.lit(label), i=pl.row_index()))

@@ -58,8 +58,8 @@ def require_bridges(seating: Seating, spec: Specification) -> None:
         f"Their bridges ({some(found, 5)}) are too few, or stand too close together, to fix which "
         "way one lies against the other"
         if len(found)
-        else "Nobody votes in both. Someone who changes party counts as a new member, and in a list of "
-        "votes, the column chamber must name the chamber that voted"
+        else "Nobody votes in both. Someone who changes party counts as a new member, and in a "
+        "list of votes, the column chamber must name the chamber that voted"
     )
     fewer = " Try --dims 1." * (spec.dims > 1 and len(found) > 1)
     raise NonsepError(
