@@ -148,9 +148,9 @@ def test_the_intervals_cover(legislature):
         members = run.panel[1].members
         truth = members.with_columns(z=(pl.col("true1") - pl.mean("true1")) / pl.std("true1"))
         found = nonsep.ranks(run, dim=1).sort("member_id")
-        ranks += truth["z"].rank().is_between(found["lower"], found["upper"])
+        ranks += truth["z"].rank().is_between(found["lower"], found["upper"]).to_list()
         found = nonsep.medians(run, "side1", dim=1).drop_nulls("members")
         found = found.join(truth.group_by(group="side1").agg(pl.median("z")), "group")
-        medians += found["z"].is_between(found["lower"], found["upper"])
+        medians += found["z"].is_between(found["lower"], found["upper"]).to_list()
     assert np.mean(ranks) > 0.92
     assert np.mean(medians) > 0.83

@@ -165,6 +165,12 @@ def _estimates(run: Run) -> tuple[Table, list[str]]:
     count = run.settings.bootstrap
     errors = f"from {count:,} bootstrap fits" if count else "missing without --bootstrap"
     legend = [f"{axes}'s errors are {errors}." for axes in own]
+    if not run.settings.trend:
+        legend += [
+            f"By default, {model.title}'s positions do not move over a career. --trend 1 lets them."
+            for model in run.models
+            if "trend" in model.options
+        ]
     if run.settings.engine == "map":
         legend.append("The map engine gives no A and no intervals. For those, leave out --engine.")
         legend += unseen_dimensions(run)

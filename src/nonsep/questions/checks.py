@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from nonsep.arrays import Floats, Integers, Singles, Votes
-from nonsep.data.ballots import MIDDLE, leanings
+from nonsep.arrays import Floats, Integers, Votes
+from nonsep.data.ballots import leanings
 from nonsep.data.chambers import chamber_blocks
 from nonsep.data.sessions import Label
 from nonsep.questions.lines import Sessions, sampled_slot, sessions_asked, summaries
@@ -34,10 +34,16 @@ def _measures(votes: Votes, parties: dict[str, Integers]) -> dict[str, float]:
     return found
 
 
-def _agreements(votes: Votes) -> Singles:
-    """(N, N): for each pair, how many of their votes were alike, less those that were opposed."""
-    sides, middle = leanings(votes).astype(np.float32), (votes == MIDDLE).astype(np.float32)
-    return np.asarray(sides @ sides.T + (middle @ middle.T if middle.any() else 0))
+def _pair_errors(votes: list[Votes]) -> Floats:
+    """For the real and each made-up set: how far pairs agree beyond what their positions explain.
+
+    It is the root mean square, over pairs, of the covariance of their votes' residuals.
+    """
+    sides, cast = leanings(np.array(votes)).astype(np.float32), (votes[0] != 0).astype(np.float32)
+    sides -= sides[1:].mean(axis=0)
+    pairs = np.triu_indices(len(cast), 1)
+    shared, products = (cast @ cast.T)[pairs], (sides @ sides.mT)[:, *pairs]
+    return np.asarray(np.sqrt(products**2 @ (1 / np.maximum(shared, 1)) / shared.sum()) / 2)
 
 
 def _checked(run: Run, label: Label, model: str, rows: Integers, columns: Integers) -> pl.DataFrame:
@@ -54,15 +60,11 @@ def _checked(run: Run, label: Label, model: str, rows: Integers, columns: Intege
         errors = noise[rng.integers(2 * cast.size) :][: cast.size].reshape(cast.shape)
         votes.append(cast * likelihood.outcomes(likelihood.predictors(places, own) + errors, own))
     measures = pl.DataFrame([_measures(each, parties) for each in votes])
-    agreements, shared = np.array([*map(_agreements, votes)]), _agreements(cast.astype(np.int8))
-    squares = (agreements - agreements[1:].mean(axis=0)) ** 2 / np.maximum(shared, 1)
-    misfit = np.sqrt(squares.sum(axis=(1, 2)) / (shared.sum() - shared.trace())) / 2
-    values: Floats = measures.with_columns(
-        pl.Series("error in pairs' agreement", misfit)
-    ).to_numpy()
+    measures = measures.with_columns(pl.Series("error in pairs' agreement", _pair_errors(votes)))
+    values = measures.to_numpy()
     above, below = (values[1:] >= values[0]).mean(axis=0), (values[1:] <= values[0]).mean(axis=0)
     below[-1] = 1  # No error is too small.
-    found = {"check": [*measures.columns, "error in pairs' agreement"], "observed": values[0]}
+    found = {"check": measures.columns, "observed": values[0]}
     table = pl.DataFrame(found).hstack(summaries(values[1:]))
     return table.with_columns(p=above, flagged=np.minimum(above, below) < _FLAGGED / 2)
 

@@ -72,6 +72,8 @@ class NominateModel(Model):
             * bool(options.bootstrap),
             f"DW-NOMINATE has normal errors and fits all sessions at once, "
             f"with career trends of degree {options.trend}."
+            + " So its positions do not move. For that, give --trend 1."
+            * (not options.trend)
             if self.joint
             else "W-NOMINATE has logistic errors and fits each session alone.",
         ]
