@@ -26,6 +26,13 @@ def tests(session: nox.Session) -> None:
     session.run("pytest", "-m", "not slow", *session.posargs)
 
 
+@nox.session(python=PYTHON)
+def docs(session: nox.Session) -> None:
+    """Build the manual into site/. The docstrings are read from src/, so nonsep is not needed."""
+    session.install("--group", "docs")
+    session.run("zensical", "build", "--clean", "--strict")
+
+
 @nox.session(python=PYTHON, venv_backend="micromamba", venv_params=["-c", "conda-forge"])
 def full(session: nox.Session) -> None:
     """Every test, with CmdStan, R and Chromium. One that lacks a tool or the real data fails."""

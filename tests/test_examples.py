@@ -30,6 +30,10 @@ CHANGES = {
     "--congress 114 --model unfolding": "--congress 114 --model unfolding --engine map",
     "--term 10 --abstentions middle": "--term 10 --abstentions middle --engine map",
     "--absences informative": "--absences informative --since 2020-10-01 --no-spectrum --dims 1",
+    # In the mirror, no single Congress has enough bridges between the chambers.
+    "senate house --congress 113-116": "senate --congress 113-114 --no-spectrum",
+    "--issue clausen": "--issue clausen --until 2013-06-30 --no-spectrum",
+    "Citation.csv.zip": "Citation.csv.zip --session 1994-1998",
     "montecarlo": "montecarlo --replicates 2",
     "wnominate,ideal,published": "ideal,published",
 }
@@ -45,7 +49,7 @@ def examples(name):
 def study(mirror, shared, tmp_path, monkeypatch):
     """The folder to work in."""
     monkeypatch.chdir(tmp_path)
-    for name in ("sen90.rda", "Rehnquist.rda"):
+    for name in ("sen90.rda", "Rehnquist.rda", "SCDB_2023_01_justiceCentered_Citation.csv.zip"):
         Path(name).symlink_to(shared / "data/files" / name)
     Path("GA_2023-2024_Regular_Session_CSV.zip").symlink_to(*shared.glob("data/files/GA_*.zip"))
     for kind in ("votes", "members"):
@@ -99,6 +103,9 @@ def run_line(line, request):
                 spectrum=False,
                 out=f"runs/{name}",
             )
+    # The examples that follow this fit ask their questions of it.
+    if line == "fit --congress 89-90" and not Path("runs/senate-89-99").exists():
+        line += " --out runs/senate-89-99"
     assert not app(shlex.split(line, comments=True), standalone_mode=False), line
 
 

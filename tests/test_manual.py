@@ -34,3 +34,15 @@ def test_the_reference_is_complete():
     page = text("commands.md")
     assert [name for name in COMMANDS if f"`{name}" not in page] == []
     assert [name for name in nonsep.__all__ if not re.search(rf"`{name}\b", page)] == []
+
+
+def test_the_python_reference_has_every_public_name():
+    listed = re.findall(r"^::: nonsep\.(\w+)$", text("api.md"), re.MULTILINE)
+    assert sorted(listed) == sorted(nonsep.__all__)
+
+
+def test_every_page_is_in_the_readme_and_the_site():
+    site = (ROOT / "mkdocs.yml").read_text(encoding="utf-8")
+    pages = PAGES.keys() - {"README.md"}
+    assert set(re.findall(r"[\w-]+\.md", site)) == pages
+    assert set(re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", text("README.md"), re.MULTILINE)) == pages
