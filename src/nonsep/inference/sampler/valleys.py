@@ -103,8 +103,8 @@ class _Explorer:
     def run(self, umbrella: Umbrella, iterations: int) -> Draws:
         """Adapt under `umbrella`, with a mass that suits all the recent draws."""
         some = self.recent.take(slice(None, None, 1 + len(self.recent) // 40))
-        parts = (np.concatenate(each).mT.astype(float) for each in (some.positions, some.items))
-        metric = measure(self.chains[0].target, *map(list, parts))
+        parts = (np.concatenate(each).mT for each in (some.positions, some.items))
+        metric = measure(self.chains[0].target, *parts)
         metric.members[:] *= _MEMBERS_MASS
         for chain in self.chains:
             chain.target, chain.metric = chain.target._replace(umbrella=umbrella), metric

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nonsep.arrays import Floats, Singles
 from nonsep.inference.mode import Mode, turned
@@ -14,7 +16,7 @@ from nonsep.inference.sampler.hamiltonian import Metric, frame_of
 from nonsep.inference.sampler.noncentred import noncentred_steps
 from nonsep.inference.sampler.state import State, Target, Tuning, target_of, without_votes
 from nonsep.inference.specification import Specification
-from nonsep.likelihoods.slices import curvature
+from nonsep.likelihoods.slices import SEAT, curvature
 from nonsep.numerics.lanes import pad
 
 _FRAME_STEPS = 60
@@ -77,7 +79,10 @@ def find_frame(rng: np.random.Generator, target: Target, spec: Specification, mo
 # Iterations between one estimate of the curvature and the next, with their rates of adaptation.
 _WINDOWS = ((15, 0.5), (30, 0.3), (60, 0.15))
 _SETTLING = ((15, 0.15), (30, 0.04))
-_CURVATURE_DRAWS = 15
+# A roll call's mass is at least that of so many of its most doubtful votes.
+_LEAST_VOTES = 5
+# Where walls hold the step under this, members are made lighter, down to that share of their mass.
+_FREE_STEP, _LIGHTEST = 0.5, 0.3
 # A direction is weak when the votes tell less about a member's place on it than this many times
 # what the prior tells.
 _WEAK = 3.0
@@ -94,31 +99,31 @@ def _mean_curvature(
 ) -> tuple[Singles, Singles]:
     """Of the members and of the roll calls, over some positions and items."""
     each = (curvature(target.likelihood, target.votes, *map(pad, point)) for point in points)
-    on_members, on_items = zip(*each, strict=True)
     # A roll call that splits the members cleanly is flat but for a wall, and it is the wall that
     # limits the step. So each draw counts by the square of how sharply it bends.
-    intercept = len(target.design) * (math.isqrt(len(on_items[0])) + 1)
-    sharpness = (np.array(on_items)[:, [intercept]] + np.float32(1e-6)) ** 2
-    return np.mean(on_members, axis=0), (on_items * sharpness).sum(axis=0) / sharpness.sum(axis=0)
+    on_members: Any = 0
+    on_items, weights, count = on_members, on_members, 0
+    for members, items in each:
+        intercept = len(target.design) * (math.isqrt(len(items)) + 1)
+        weight = (items[intercept] + np.float32(1e-6)) ** 2
+        on_members, on_items = on_members + members, on_items + items * weight
+        count, weights = count + 1, weights + weight
+    on_items, floor = on_items / weights, min(_LEAST_VOTES, target.votes.starts[1, SEAT] / 20)
+    if not hasattr(target.likelihood, "curvature"):
+        on_items *= np.clip(floor / (on_items[intercept] + 1e-6), 1, 1000)
+    return np.asarray(on_members / count, np.float32), np.asarray(on_items, np.float32)
 
 
-def measure(target: Target, positions: list[Floats], items: list[Floats]) -> Metric:
-    """Average the curvature at some (D, N) positions and (K, J) items, in a common frame."""
-    members = positions[0].shape[1]
-
-    def restate(reference: Floats) -> list[tuple[Floats, Floats]]:
-        frames = [frame_of(each @ reference.T / members) for each in positions]
-        return [
-            (
-                np.linalg.inv(frame)[:-1, :-1] @ (theta - frame[:-1, -1:]),
-                turned(frame.T, item),
-            )
-            for frame, theta, item in zip(frames, positions, items, strict=True)
-        ]
-
-    reference = _orthonormal(positions[-1])
-    reference = _orthonormal(np.mean([theta for theta, _ in restate(reference)], axis=0))
-    return Metric(reference, *_mean_curvature(target, restate(reference)))
+def measure(target: Target, positions: NDArray[Any], items: NDArray[Any]) -> Metric:
+    """Average the curvature at (draw, D, N) positions and (draw, K, J) items, in a common frame."""
+    reference = _orthonormal(positions[-1].astype(float))
+    for last in (False, True):
+        regressions = positions @ reference.T / positions.shape[2]
+        frames = np.array([frame_of(each) for each in regressions])
+        theta = np.linalg.inv(frames)[:, :-1, :-1] @ (positions - frames[:, :-1, -1:])
+        reference = reference if last else _orthonormal(theta.mean(axis=0))
+    points = zip(theta, map(turned, frames.mT, items, strict=True), strict=True)
+    return Metric(reference, *_mean_curvature(target, points))
 
 
 def _weak_directions(chain: Chain) -> int:
@@ -148,16 +153,19 @@ def _first_state(
 def warm_up(target: Target, spec: Specification, mode: Mode, rng: np.random.Generator) -> Chain:
     """Start a chain near `mode` and tune it."""
     tuning, state = first_tuning(spec), _first_state(rng, target, spec, mode)
-    metric = measure(target, [state.positions[:-1]], [np.vstack([state.items, state.further])])
+    metric = measure(
+        target, state.positions[None, :-1], np.vstack([state.items, state.further])[None]
+    )
     chain = Chain(rng, target, state, metric, tuning)
     for iterations, rate in _WINDOWS:
-        draws = chain.run(_CURVATURE_DRAWS, iterations // _CURVATURE_DRAWS, rate)
-        points = (list(each[0].mT.astype(float)) for each in (draws.positions, draws.items))
+        draws = chain.run(iterations, 1, rate)
+        points = (each[0].mT for each in (draws.positions, draws.items))
         chain.metric = measure(target, *points)
         steps = noncentred_steps(spec, _weak_directions(chain))
         if len(steps) != len(chain.tuning.noncentred_steps):
             widths = np.full(len(steps), 0.3)
             chain.tuning = tuning._replace(noncentred_steps=steps, noncentred_widths=widths)
+    chain.metric.members[:] *= np.clip((chain.tuning.step[0] / _FREE_STEP) ** 2, _LIGHTEST, 1)
     for iterations, rate in _SETTLING:
         chain.run(1, iterations, rate)
     return chain

@@ -26,8 +26,8 @@ from nonsep.numerics.lanes import WIDTH, pad
 
 # The gap between two parties moves slowly, and a longer path costs little beside the jumps.
 _REACH = 3
-# The flanks limit the step, so members can be lighter than their curvature suggests.
-_MEMBERS_MASS = 0.3
+# The flanks limit the step, so members can be lighter still than warm-up leaves them.
+_MEMBERS_MASS = 0.4
 _SETTLING = ((15, 0.15), (25, 0.05))
 # Any member leaps this often, beside the mean of the rebels' chances.
 _ANYONE = 0.2
