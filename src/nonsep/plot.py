@@ -1,7 +1,8 @@
 """Each chart of the report, as a function that returns an Altair chart.
 
 A chart shows itself in a notebook, saves itself with `chart.save("map.pdf")`, and can be changed
-like any other, as in `chart.properties(title="The 90th Senate", width=600)`.
+like any other, as in `chart.properties(title="The 90th Senate", width=600)`. A chart with
+several panels has its size in `chart.spec`.
 
 Where a function takes these arguments, they mean the same:
 
@@ -61,7 +62,7 @@ def ideal_points(
     if dim not in range(2, max(run.settings.dims, 2) + 1):
         raise NonsepError(f"dim must be from 2 to the run's {run.settings.dims}, not {dim!r}.")
     when, name = run.select(session, model)
-    figure = space.member_map(run, [name], dim, _marking(label, color))
+    figure = space.member_map(run, [name], dim, _marking(label, color), when)
     return figure.picked(session=_place(run, when)).altair()
 
 
@@ -69,7 +70,9 @@ def spectrum(
     run: Run, *, session: Label | None = None, label: Names | None = None, color: str = "party"
 ) -> Chart:
     """Every member in order, from one end of the spectrum to the other."""
-    figure = _spectrum(run, run.spectrum, _marking(label, color))
+    figure = _spectrum(
+        run, run.spectrum.filter(session=run.select(session, None)[0]), _marking(label, color)
+    )
     return figure.picked(session=_place(run, session)).altair()
 
 
@@ -77,7 +80,9 @@ def roll_call(
     run: Run, roll_call_id: int | str, *, session: Label | None = None, model: str | None = None
 ) -> Chart:
     """One roll call's votes, with its cutting line or, in the unfolding model, its curve."""
-    when, name = run.select(session, model)
+    ids = {t: run.session(t).roll_calls["roll_call_id"] for t in run.labels if session is None}
+    holding = (t for t, own in ids.items() if matches(own, str(roll_call_id)).any())
+    when, name = run.select(next(holding, session), model)
     if not (
         found := matches(run.session(when).roll_calls["roll_call_id"], str(roll_call_id))
     ).any():
@@ -164,7 +169,9 @@ def coefficients(run: Run) -> Chart:
 
 def explained(run: Run) -> Chart:
     """The share of each dimension's variance that those predictors account for."""
-    return _one(trends.explained(run), "r-squared", "poles or covariates").altair()
+    return _one(
+        trends.explained(run), "r-squared", "poles or covariates, and sessions fitted one by one"
+    ).altair()
 
 
 def dimensionality(run: Run) -> Chart:

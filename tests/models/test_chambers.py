@@ -29,6 +29,12 @@ def test_the_bridges_find_the_gap(model):
     assert moves == (1 if model == "constant" else 2)
     assert "bridges" in str(nonsep.summary(run))
     assert "The bridges" in nonsep.write_report(run).read_text("utf-8")
+    assert nonsep.key_votes(run, count=1, session=1)["roll_call_id"].str.head(1).to_list() == [
+        "H",
+        "S",
+    ]
+    assert set(nonsep.pivots(run, 30, where="chamber=Senate")["chamber"]) == {"Senate"}
+    assert nonsep.plot.party_distance(run).datasets["rows"][0]["mean"] > 0
     assert nonsep.loo(run)["votes"].equals(run.fit["votes"])
 
 

@@ -40,6 +40,8 @@ def test_ranks(awkward, theta):
     assert found["upper"].to_list() == np.sort(drawn, axis=0)[974].tolist()
     order = awkward.spectrum.filter(session=2).sort("mean")["member_id"]
     assert nonsep.ranks(awkward, session=2)["member_id"].equals(order)
+    tidy = awkward.draws("spectrum", session="2").group_by("member_id").agg(pl.mean("spectrum"))
+    assert tidy.sort("spectrum")["member_id"].equals(order)
     assert set(nonsep.ranks(awkward, where="party=democrat")["party"]) == {"Democrat"}
 
 

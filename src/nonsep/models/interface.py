@@ -216,6 +216,10 @@ class Model(ABC):
     def cutting_planes(self, stored: Stored) -> Floats:
         """(J, D + 1): estimates of b and α. A yea is predicted where b'θ + α > 0."""
 
+    def adjusted_predictors(self, stored: Stored) -> NDArray[Any] | None:
+        """(N, J): what stands for b'θ + α, if members leave their positions on some roll calls."""
+        return None
+
     def curves(self, stored: Stored, grid: Floats) -> Floats | None:
         """(G, J): the chance of a yea along the line, if no cut describes a roll call."""
         return None

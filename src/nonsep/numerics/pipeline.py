@@ -4,24 +4,48 @@ Numba optimises each function twice, links it into each of its callers, and opti
 there. Here a helper is only tidied, and a kernel links all that it needs and optimises that once.
 """
 
+from functools import cached_property
 from typing import Any
 
 from llvmlite import binding
 from numba.core import codegen, compiler
 from numba.core.runtime.context import NRTContext
 
+# Expressions that can only give a view of what a function already has.
+_VIEWS = {
+    "getitem",
+    "static_getitem",
+    "getattr",
+    "getiter",
+    "iternext",
+    "pair_first",
+    "exhaust_iter",
+}
+
 
 class _Borrowing(NRTContext):  # type: ignore[misc]
-    """Counts no references through a record that is `borrowed`, but on the way in from Python.
+    """Counts references only where an array could be freed, since each count is an atomic update.
 
-    Otherwise each call that passes such a record would update a count for each array in it.
+    That leaves out `borrowed` records, and functions that neither make an array nor return one.
     """
+
+    def __init__(self, state: Any) -> None:
+        super().__init__(state.targetctx, True)
+        self._state = state
+
+    @cached_property
+    def _owns(self) -> bool:
+        calls, models = self._state.calltypes.items(), self._context.data_model_manager
+        made = [each.return_type for call, each in calls if getattr(call, "op", None) not in _VIEWS]
+        return any(models[kind].contains_nrt_meminfo() for kind in (*made, self._state.return_type))
 
     def get_meminfos(self, builder: Any, kind: Any, value: Any) -> Any:
         borrowed = getattr(getattr(kind, "instance_class", None), "borrowed", False)
-        if borrowed and not builder.function.name.startswith("_ZN7cpython"):
-            return []
-        return super().get_meminfos(builder, kind, value)
+        # Numba's wrapper for Python, and its own functions, count as usual.
+        counted = builder.function.name.startswith(("_ZN7cpython", "_ZN5numba")) or (
+            self._owns and not borrowed
+        )
+        return super().get_meminfos(builder, kind, value) if counted else []
 
 
 class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
@@ -62,7 +86,7 @@ class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
 
     def define_pipelines(self) -> Any:
         context = self.state.targetctx
-        context.nrt = _Borrowing(context, True)
+        context.nrt = _Borrowing(self.state)
         self.state.library = self.library(context.codegen(), "nonsep")
         self.state.library.enable_object_caching()
         return super().define_pipelines()

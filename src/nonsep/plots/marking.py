@@ -16,6 +16,8 @@ from nonsep.runs.run import Run
 
 SURNAME = pl.col("name").str.replace(r",[^(]*", " ").str.strip_chars().str.head(30)
 _OUTLIERS = 12
+# A numeric column with more values than this is shown by shades.
+_MOST_VALUES = 10
 # Two names collide if their points are closer than these shares of the chart's width and height.
 _ROOM = np.array([0.25, 0.035])
 
@@ -46,17 +48,23 @@ def coloured(run: Run, rows: pl.DataFrame, by: str) -> tuple[pl.DataFrame, Serie
     )
     keys = ["session", "member_id"]
     rows = rows.join(groups.cast({k: rows[k].dtype for k in keys}), keys, maintain_order="left")
+    numbers = rows["by"].cast(pl.Float64, strict=False)
+    if numbers.count() == rows["by"].count() and numbers.n_unique() > _MOST_VALUES:
+        marks = Series(rows.with_columns(group=None), "group")
+        marks.colour = alt.Color("group:Q", title=by).scale(scheme="viridis").legend(orient="right")
+        marks.shape = alt.ShapeValue("circle")
+        return rows.with_columns(group=numbers), marks
     return parties(rows, "by")
 
 
-def chosen(run: Run, label: tuple[str, ...] | None) -> pl.Expr:
-    """Whether a row is of one of those people."""
-    rosters = [run.members(each) for each in run.labels] if label else []
+def chosen(run: Run, rows: pl.DataFrame, label: tuple[str, ...] | None) -> pl.Expr:
+    """Whether a row is of one of those people, who are sought in the sessions of the `rows`."""
+    rosters = [run.members(each) for each in rows["session"].unique()] if label else []
     people = {
         members["person_id"][row]
         for name in label or ()
-        for members, rows in zip(rosters, find_member(rosters, name), strict=True)
-        for row in rows
+        for members, own in zip(rosters, find_member(rosters, name), strict=True)
+        for row in own
     }
     return pl.col("person_id").is_in(list(people))
 
@@ -66,7 +74,7 @@ def _outliers(rows: pl.DataFrame, flat: bool) -> Flags:
     points = rows["x", "y"].to_numpy()
     points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
     away = rows.select(
-        (pl.col("x", "y") - pl.col("x", "y").median().over("group")) / pl.col("x", "y").std()
+        (pl.col("x", "y") - pl.col("x", "y").median().over("party")) / pl.col("x", "y").std()
     )
     distances = np.abs(away["x"].to_numpy()) if flat else np.hypot(*away.to_numpy().T)
     order = [
@@ -89,7 +97,7 @@ def marked(
     A chart is `flat` if its `y` is only a rank.
     """
     rows, marks = coloured(run, rows, marking.colour)
-    named: Any = chosen(run, marking.label)
+    named: Any = chosen(run, rows, marking.label)
     if marking.label is None:
         named = np.zeros(len(rows), bool)
         for own in rows.with_row_index().partition_by(charts):

@@ -139,7 +139,7 @@ def _careers(run: Run, points: pl.DataFrame, marking: Marking) -> Figure:
     last = (
         pl.int_range(pl.len()).over("person_id", "panel") == pl.len().over("person_id", "panel") - 1
     )
-    rows = rows.with_columns(label=pl.when(last & chosen(run, marking.label)).then(SURNAME))
+    rows = rows.with_columns(label=pl.when(last & chosen(run, points, marking.label)).then(SURNAME))
     rows = rows.select(
         "session", "panel", "person_id", "name", "party", "group", "label", "mean", "lower", "upper"
     )

@@ -105,9 +105,10 @@ def _cuts(run: Run, label: Label, model: str) -> pl.DataFrame:
     """`ballots`, with each roll call's line ax + by + c = 0, and any `zone` of abstention."""
     stored, fitted = run.stored(label, model), run.model(model)
     planes, zones = fitted.cutting_planes(stored), fitted.zones(stored)
+    own = fitted.adjusted_predictors(stored)
 
     def right(rows: slice) -> Flags:
-        predictors = linear_predictor(stored.positions[rows], planes)
+        predictors = linear_predictor(stored.positions[rows], planes) if own is None else own[rows]
         return np.asarray(stored.votes[rows] == in_zones(predictors, 0 if zones is None else zones))
 
     return ballots(stored.session, by_chunks(stored.votes, right, bool)).with_columns(
@@ -162,7 +163,7 @@ def vote_texts(rows: pl.DataFrame, remark: str) -> Any:
     about = " + ".join(
         ["'Roll call ' + datum.roll_call_id", *(f"({f} ? ' · ' + {f} : '')" for f in fields)]
     )
-    text = _WRAPPED.format(f"{about} + '. ' + datum.tally + '. ' + {remark}")
+    text = _WRAPPED.format(f"{about} + ' · ' + datum.tally + '. ' + {remark}")
     lines = picked_vote().transform_calculate(text=f"split(trim({text}), '\\n')")
     above = alt.ExprRef("-13 * length(datum.text)")
     return lines.mark_text(align="left", x=0, y=above).encode(text="text:N")
@@ -203,9 +204,13 @@ def _cutting_line(run: Run, cuts: pl.DataFrame, model: str) -> Figure:
         else "line divides predicted yeas from"
     )
     caption = (
-        f"The {divides} nays, in {find(model).in_a_sentence}. "
-        "Ringed members voted against the prediction."
-    ) + " The line is drawn where the other dimensions are 0." * (run.settings.dims > 2)
+        (
+            f"The {divides} nays, in {find(model).in_a_sentence}. "
+            "Ringed members voted against the prediction."
+        )
+        + " The line is for members at their usual positions." * ("issue" in find(model).options)
+        + " The line is drawn where the other dimensions are 0." * (run.settings.dims > 2)
+    )
     about = "cutting-line", "One roll call", caption, chart, cuts.drop("session")
     return Figure(*about, {"seats": seats}, pickers, limits(run, members), {}, "vote")
 

@@ -24,9 +24,11 @@ def in_panels(chart: Any, rows: pl.DataFrame) -> Any:
     if "panel" not in rows.columns or not rows["panel"].str.len_chars().sum():
         return chart
     order = rows["panel"].unique(maintain_order=True).to_list()
+    if len(order) == 1:
+        return chart.properties(title=order[0])
     header = alt.Header(labelOrient="top", labelAnchor="start", title=None)
     row = alt.Row("panel:N", sort=order, header=header)
-    return chart.properties(height=chart.height * (0.7 if len(order) > 1 else 1)).facet(row=row)
+    return chart.properties(height=0.7 * chart.height).facet(row=row)
 
 
 def over_sessions(

@@ -7,6 +7,7 @@ import altair as alt
 import numpy as np
 import polars as pl
 
+from nonsep.data.sessions import Label
 from nonsep.models import find
 from nonsep.plots.figure import (
     ROWS,
@@ -83,9 +84,12 @@ def maps(run: Run) -> Iterator[Figure]:
         yield from (member_map(run, models, d) for d in range(2, max(run.settings.dims, 2) + 1))
 
 
-def member_map(run: Run, models: list[str], dim: int, marking: Marking = USUAL) -> Figure:
+def member_map(
+    run: Run, models: list[str], dim: int, marking: Marking = USUAL, session: Label | None = None
+) -> Figure:
     pickers = session_picker(run), Picker("model", "Model", "m", [find(m).title for m in models])
     rows = plane(run, dim).filter(pl.col("model").is_in(models))
+    rows = rows if session is None else rows.filter(session=session)
     rows = rows.with_columns(m=pl.col("model").cast(pl.Enum(models)).to_physical())
     (rows, marks), (x, y) = (
         marked(run, rows, marking, ["s", "m"], run.settings.dims == 1),

@@ -7,7 +7,7 @@ from nonsep.arrays import Floats, Integers, Votes
 from nonsep.data.ballots import leanings
 from nonsep.data.chambers import chamber_blocks
 from nonsep.data.sessions import Label
-from nonsep.questions.lines import Sessions, sampled_slot, sessions_asked, summaries
+from nonsep.questions.lines import Sessions, sampled_slots, summaries
 from nonsep.questions.votes import drawn
 from nonsep.runs.run import Run, labelled
 
@@ -87,8 +87,8 @@ def check(run: Run, *, session: Sessions = None, model: str | None = None) -> pl
         lies beyond them all.
     """
     tables = []
-    for label in sessions_asked(run, session):
-        slot, whole = sampled_slot(run, label, model), run.session(label)
+    for slot in sampled_slots(run, session, model):
+        whole = run.session(slot[0])
         for name, block in chamber_blocks(whole).items():
             chamber = [pl.lit(name).alias("chamber")] * bool(whole.chambers)
             tables.append(labelled(slot, _checked(run, *slot, *block).select(*chamber, pl.all())))

@@ -1,6 +1,6 @@
 """The draws of members' places on one line: the spectrum, or a model's dimension."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from nonsep.arguments import Names, as_texts
-from nonsep.data.ranges import parse_range, span_of
+from nonsep.data.ranges import span_of
 from nonsep.data.selection import Condition, meeting
 from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
@@ -55,14 +55,16 @@ def summaries(draws: NDArray[Any]) -> pl.DataFrame:
     return pl.DataFrame(found)
 
 
-def sessions_asked(run: Run, sessions: Sessions) -> list[Label]:
-    labels = {str(label): label for label in run.labels}
-    asked = as_texts(sessions) or tuple(labels)
-    if len(asked) == 1 and asked[0] not in labels and isinstance(run.labels[0], int):
-        asked = tuple(map(str, parse_range(asked[0])))
-    if lacking := [text for text in asked if text not in labels]:
-        raise NonsepError(f"This run has {run.unit} {span_of(run.labels)}, and not {lacking[0]}.")
-    return [labels[text] for text in asked]
+def sampled_slots(run: Run, sessions: Sessions, model: str | None) -> list[tuple[Label, str]]:
+    slots = [sampled_slot(run, label, model) for label in run.among(sessions)]
+    warn_of_unconverged(run, slots)
+    return slots
+
+
+def warn_of_unconverged(run: Run, slots: Iterable[tuple[Label, str]]) -> None:
+    failed = set(run.fit.filter(converged=False)["session", "model"].rows())
+    if labels := [slot[0] for slot in slots if slot in failed]:
+        log.warning("%s %s had not converged. Do not rely on this.", run.unit, span_of(labels))
 
 
 def sampled_slot(run: Run, label: Label, model: str | None) -> tuple[Label, str]:
@@ -70,8 +72,6 @@ def sampled_slot(run: Run, label: Label, model: str | None) -> tuple[Label, str]
     own = run.sampled.filter(session=label)
     slot = run.select(label, model.strip().lower() if model else own["model"].first())  # type: ignore[arg-type]
     run.sampled_model(*slot)
-    if not own.filter(model=slot[1])["converged"].item():
-        log.warning("%s %s, %s, had not converged. Do not rely on this.", run.unit, *slot)
     return slot
 
 
@@ -116,11 +116,15 @@ def lines(
     run: Run, sessions: Sessions, dim: Dimension, model: str | None, where: Names | None = None
 ) -> list[Line]:
     """For each session in which some members meet the conditions."""
-    labels, conditions = sessions_asked(run, sessions), [*map(Condition.parse, as_texts(where))]
+    labels, conditions = run.among(sessions), [*map(Condition.parse, as_texts(where))]
+    model = model and run.select(None, model.strip().lower())[1]
     if dim is None:
+        if not run.fit["converged"].any():
+            raise NonsepError("The spectrum needs a fit that has converged. Otherwise give --dim.")
         found = _along_spectrum(run, labels, model)
     else:
         found = [_along_dimension(run, label, model, _dimension(run, dim)) for label in labels]
+        warn_of_unconverged(run, ((line.session, line.model) for line in found))
     chosen = [line.only(meeting(line.members, conditions)) for line in found] if where else found
     if not any(len(line.rows) for line in chosen):
         raise NonsepError(f"No member meets {' and '.join(map(str, conditions))}.")

@@ -72,9 +72,7 @@ def _scored(run: Run, label: Label, model: str, given: Session, jobs: int | None
         [given] = side_by_side([given])
     votes = _aligned(given, run.panel[label], f"{run.unit} {label}")
     fitted = run.sampled_model(label, model)
-    theta, items = (
-        each.reshape(-1, *each.shape[2:]) for each in fitted.draws(run.stored(label, model))
-    )
+    theta, items = map(np.concatenate, fitted.draws(run.stored(label, model)))
     means = theta.mean(axis=1, keepdims=True, dtype=float)
     roots = symmetric_root((theta - means).mT @ (theta - means) / (theta.shape[1] - 1))
     priors = np.ascontiguousarray(np.concatenate([roots, means.mT], axis=-1))

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from nonsep.arguments import Names
 from nonsep.data.ballots import Ballot
-from nonsep.data.chambers import presidents_among
+from nonsep.data.chambers import PRESIDENT, chamber_blocks, presidents_among
 from nonsep.data.columns import column_of
 from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
-from nonsep.questions.lines import Dimension, Line, Sessions, lines, sessions_asked, summaries
+from nonsep.questions.lines import Dimension, Line, Sessions, lines, summaries
 from nonsep.questions.names import doubtful, find_member
 from nonsep.runs.run import Run
 
@@ -49,13 +49,13 @@ def ranks(
         session: One, several or a range. By default, all.
         dim: A dimension's number or name. By default, the spectrum.
         model: Whose dimension. By default, the run's first.
-        where: Conditions on the members who count, such as "party=Democratic Party".
+        where: Conditions on the members who count, such as "party=Democrat".
 
     Returns:
         A row per session and member, in order: the `rank` of their mean position, and their `mean`
         rank over the draws, with the `lower` and `upper` ends of its 95% interval.
 
-    Example:
+    Examples:
         >>> nonsep.ranks(run, where="state=NY")
     """
     tables = []
@@ -66,8 +66,12 @@ def ranks(
     return _stacked(tables)
 
 
-def _medians(line: Line, by: str) -> pl.DataFrame:
+def group_medians(line: Line, by: str) -> pl.DataFrame:
+    """A president counts only in a group of presidents."""
     column = column_of(line.members, by).cast(pl.String)
+    column = column.set(
+        pl.Series(presidents_among(line.members)) & column.ne_missing(PRESIDENT), None
+    )
     sizes = dict(
         sorted(column.drop_nulls().value_counts(name="_").rows(), key=lambda row: (-row[1], row[0]))
     )
@@ -96,7 +100,8 @@ def medians(
     """Each group's median position, and the distances between those.
 
     Args:
-        by: Any column of the members, such as "party", "state" or "chamber".
+        by: Any column of the members, such as "party", "state" or "chamber". Only the last counts a
+            president.
         session, dim, model, where: As for `ranks`.
 
     Returns:
@@ -104,7 +109,7 @@ def medians(
         `lower` and `upper` of its median. Then, for each pair of the 12 largest, a row with the
         group's median less that of the one that it is set `against`.
     """
-    table = _stacked([_medians(line, by) for line in lines(run, session, dim, model, where)])
+    table = _stacked([group_medians(line, by) for line in lines(run, session, dim, model, where)])
     if table.is_empty():
         raise NonsepError(f"No member has a {by}. Give --by another column.")
     return table
@@ -113,23 +118,21 @@ def medians(
 def _chambers(run: Run, line: Line) -> dict[str | None, Line]:
     """Each chamber's members as they sat together for the most roll calls."""
     session, found = run.session(line.session), {}
-    voters = ~presidents_among(line.members)
-    for name in session.chambers or [None]:
-        columns = (
-            slice(None) if name is None else (session.roll_calls["chamber"] == name).to_numpy()
-        )
-        sitting = (session.ballots[:, columns] != Ballot.NOT_A_MEMBER.value)[line.rows].T & voters
+    for name, (_, columns) in chamber_blocks(session).items():
+        sitting = Ballot.NOT_A_MEMBER.value != session.ballots[:, columns].T
+        sitting &= ~presidents_among(session.members)
         rosters = pl.Series([row.tobytes() for row in np.packbits(sitting, axis=1)])
-        if (
-            len(rosters)
-            and (own := sitting[rosters.is_in(rosters.mode().implode()).arg_max()]).any()
-        ):
-            found[name] = line.only(own)
+        own = sitting[rosters.is_in(rosters.mode().implode()).arg_max()][line.rows]
+        # A member who crossed over is no reason to show a chamber that was not asked for.
+        if own.any() and (not session.chambers or name in line.members["chamber"]):
+            found[name if session.chambers else None] = line.only(own)
     return found
 
 
 def _pivots(line: Line, at: float | None) -> pl.DataFrame:
     seats = len(line.rows)
+    if at is not None and not math.isfinite(at):
+        raise NonsepError(f"--at must be a number of votes or their share, not {at}.")
     needed = seats // 2 + 1 if at is None else math.ceil(round(at * seats, 9) if at < 1 else at)
     if not 0 < needed <= seats or (at is not None and at > 1 and at % 1):
         raise NonsepError(
@@ -181,7 +184,12 @@ def pivots(
     """
     tables = []
     for line in lines(run, session, dim, model, where):
-        for name, own in _chambers(run, line).items():
+        if len(chambers := _chambers(run, line)) > 1 and at is not None and at >= 1:
+            raise NonsepError(
+                f"--at {at:g} is a number of votes in one chamber. Choose it, as in --where "
+                f"chamber={[*chambers][-1]}, or give a share, such as 0.6."
+            )
+        for name, own in chambers.items():
             chamber = [pl.lit(name).alias("chamber")] * (name is not None)
             tables.append(line.table(_pivots(own, at).select(*chamber, pl.all())))
     if not tables:
@@ -192,7 +200,7 @@ def pivots(
 def seats_of(run: Run, asked: object, session: Sessions) -> dict[Label, int]:
     """The row of one member in each session that they sat in. `asked` may end in @SESSION."""
     name, at, when = str(asked).rpartition("@")
-    labels = sessions_asked(run, when.strip() if at else session)
+    labels = run.among(when.strip() if at else session)
     rosters = [run.members(label) for label in labels]
     found = find_member(rosters, name if at else when)
     for members, rows in zip(rosters, found, strict=True):
@@ -230,7 +238,7 @@ def contrast(
         pairs = list(zip(one, other, strict=True))
     if not pairs:
         raise NonsepError(
-            f"They never sat together. Say when each is meant, as in '{first}@{[*one][-1]}'."
+            f"They never sat together. Say when each is meant, as in NAME@{[*one][-1]}."
         )
     labels = list(dict.fromkeys(label for pair in pairs for label in pair))
     found = {line.session: line for line in lines(run, labels, dim, model)}

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from nonsep.arguments import Several, as_texts, whole_number
 from nonsep.arrays import Singles
 from nonsep.data.ballots import MIDDLE, Ballot
+from nonsep.data.chambers import chamber_blocks
 from nonsep.data.columns import details, matches
 from nonsep.data.sessions import Label, Session
 from nonsep.errors import NonsepError
@@ -20,7 +21,7 @@ from nonsep.questions.lines import (
     Sessions,
     lines,
     sampled_slot,
-    sessions_asked,
+    sampled_slots,
     summaries,
 )
 from nonsep.questions.names import find_member
@@ -38,9 +39,7 @@ _BALLOTS = pl.Series([each.name.lower().replace("_", " ") for each in Ballot])
 def drawn(run: Run, label: Label, model: str, most: int) -> tuple[Likelihood, Singles, Singles]:
     """Evenly spaced draws of the positions and of the items, at `most` about so many."""
     fitted = run.sampled_model(label, model)
-    theta, items = (
-        each.reshape(-1, *each.shape[2:]) for each in fitted.draws(run.stored(label, model))
-    )
+    theta, items = map(np.concatenate, fitted.draws(run.stored(label, model)))
     every = max(1, len(theta) // most)
     return fitted.likelihood, theta[::every], items[::every]
 
@@ -113,10 +112,10 @@ def predict(
         A row for each roll call and each member of the time: their `ballot`, the chance of a `yea`
         and of any fitted `abstain`, and the `probability` of the vote that they cast, if any.
 
-    Example:
+    Examples:
         >>> nonsep.predict(run).bottom_k(10, by="probability")  # The most surprising votes.
     """
-    sessions = [run.session(label) for label in sessions_asked(run, session)]
+    sessions = [run.session(label) for label, _ in sampled_slots(run, session, model)]
     rows: list[Any] = [np.arange(len(each.members)) for each in sessions]
     columns = [np.arange(len(each.roll_calls)) for each in sessions]
     if names := as_texts(member):
@@ -143,10 +142,13 @@ def _correlations(places: NDArray[Any], votes: NDArray[Any]) -> NDArray[Any]:
 
 def _defining(run: Run, line: Line, count: int) -> pl.DataFrame:
     session, places = run.session(line.session), line.places.astype(float)
-    found = _correlations(places.mean(axis=0, keepdims=True), session.votes)[0]
-    # A correlation among a handful of voters may be chance.
-    voters = np.count_nonzero(session.votes, axis=0)
-    best = np.argsort(-np.abs(found) * (voters >= np.median(voters) / 4), kind="stable")[:count]
+    found, chosen = _correlations(places.mean(axis=0, keepdims=True), session.votes)[0], []
+    for _, columns in chamber_blocks(session).values():
+        # A correlation among a handful of voters may be chance.
+        voters = np.count_nonzero(session.votes[:, columns], axis=0)
+        strength = np.abs(found[columns]) * (voters >= np.median(voters) / 4)
+        chosen.append(columns[np.argsort(-strength, kind="stable")[:count]])
+    best = np.concatenate(chosen)
     own = summaries(_correlations(places, session.votes[:, best]))
     return line.table(details(session.roll_calls)[best].hstack(own))
 
@@ -182,7 +184,7 @@ def key_votes(
 
     Args:
         first, second: Two members, as for `contrast`.
-        count: How many roll calls to give for each session.
+        count: How many roll calls to give for each session and chamber.
         session, dim, model: As for `ranks`.
 
     Returns:

@@ -37,14 +37,13 @@ _COURT = Panel(
 
 def is_court(table: Table, options: Options) -> bool:
     """With stated codes or columns, it is read as any other table."""
-    stated = options.codes or options.id or options.roll_call or options.votes or options.exclude
     headings = set(map(fold, table.names))
     if {"caseid", "term", "majvotes"} <= headings and "justice" not in headings:
         raise table.notes.error(
             "this is the Supreme Court Database's case-centred file, which has no justice's vote. "
             "Download the justice-centred one."
         )
-    return not stated and set(_KEYS) <= headings
+    return not options.states_layout and set(_KEYS) <= headings
 
 
 def _votes(table: Table) -> pl.DataFrame:

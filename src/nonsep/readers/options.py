@@ -32,6 +32,11 @@ class Options:
     presidents: bool
     encoding: str | None
 
+    @property
+    def states_layout(self) -> bool:
+        """Whether codes or columns were given, so that no publisher's layout is assumed."""
+        return bool(self.codes or self.id or self.roll_call or self.votes or self.exclude)
+
 
 @dataclass
 class Notes:

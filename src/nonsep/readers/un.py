@@ -16,9 +16,8 @@ from nonsep.sources import registry, un
 def is_un(table: Table, options: Options) -> bool:
     """With stated codes or columns, or with votes in words, it is read as any other table."""
     headings = set(map(fold, table.names))
-    stated = options.codes or options.id or options.roll_call or options.votes or options.exclude
     if (
-        stated
+        options.states_layout
         or fold(options.session or "") in headings - {"session"}
         or un.NEEDED.keys() - headings
     ):

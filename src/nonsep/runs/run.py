@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -15,7 +15,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from nonsep.arguments import as_texts
 from nonsep.data.columns import details
+from nonsep.data.ranges import parse_range, span_of
 from nonsep.data.sessions import Label, Panel, Pole, Session, as_html
 from nonsep.errors import NonsepError
 from nonsep.files import writing_in
@@ -117,6 +119,7 @@ class Run:
 
     @property
     def ideal_points(self) -> pl.DataFrame:
+        """A row per session, model, member and dimension."""
         return self.table("ideal_points")
 
     @property
@@ -126,6 +129,7 @@ class Run:
 
     @property
     def coefficients(self) -> pl.DataFrame:
+        """How far the poles, the residual and any covariates move an ideal point."""
         return self.table("coefficients")
 
     @property
@@ -310,12 +314,17 @@ class Run:
         return tree
 
     def draws(
-        self, variable: str = "theta", *, session: Label | None = None, model: str | None = None
+        self,
+        variable: str = "theta",
+        *,
+        session: Label | Sequence[Label] | None = None,
+        model: str | None = None,
     ) -> pl.DataFrame:
         """The stored draws in long form, with a row for each value.
 
         Args:
-            variable: "theta" for the ideal points, or another of `posterior`, such as "A".
+            variable: "theta" for the ideal points, "spectrum", or another of `posterior`, such as
+                "A".
             session, model: By default, all that have draws.
 
         Returns:
@@ -324,10 +333,15 @@ class Run:
         """
         from nonsep.runs.tidy import tidy_draws  # Likewise.
 
+        labels = self.among(session)
+        if variable == "spectrum":
+            from nonsep.runs.spectrum import tidy_spectrum
+
+            return tidy_spectrum(self, labels)
         held = self.sampled.select(KEYS).rows()
-        slots = [(t, m) for t, m in held if str(session) in ("None", str(t)) and model in (None, m)]
+        slots = [(t, m) for t, m in held if t in labels and model in (None, m)]
         tables = []
-        for slot in slots or [self.select(session, model)]:
+        for slot in slots or [self.select(labels[0], model)]:
             with self._draws_file(*slot) as file:
                 rows = tidy_draws(file, self.session(slot[0]), variable, len(slots))
             tables.append(labelled(slot, rows))
@@ -339,6 +353,16 @@ class Run:
 
         with self._draws_file(session, model) as file, h5py.File(file) as opened:
             return [opened["posterior"][name][()] for name in names]
+
+    def among(self, sessions: Label | Sequence[Label] | None) -> list[Label]:
+        """The labels of one finished session, of several or of a range. None stands for all."""
+        labels = {str(label): label for label in self.labels}
+        asked = as_texts(sessions) or tuple(labels)
+        if len(asked) == 1 and asked[0] not in labels and isinstance(self.labels[0], int):
+            asked = tuple(map(str, parse_range(asked[0])))
+        if lacking := [text for text in asked if text not in labels]:
+            raise NonsepError(f"This run has {self.unit} {span_of(self.labels)}, not {lacking[0]}.")
+        return [labels[text] for text in asked]
 
     def select(self, session: Label | None, model: str | None) -> Slot:
         """The first finished fit of that `session` and `model`. None matches any."""
@@ -377,7 +401,8 @@ class Run:
             raise _damaged(file, error, "run the same fit again") from error
 
     def _entry(self, label: Label) -> dict[str, Any]:
-        return dict(next(each for each in self.manifest["sessions"] if each["label"] == label))
+        entries = {str(each["label"]): each for each in self.manifest["sessions"]}
+        return dict(entries.get(str(label)) or entries[str(self.among(label)[0])])
 
     def _votes(self, label: Label, name: str) -> pl.DataFrame:
         return self.read(f"{self._entry(label)['folder']}/{name}.parquet")

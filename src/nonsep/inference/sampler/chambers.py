@@ -90,12 +90,18 @@ def ties_of(target: Target, state: State, axes: Floats) -> Ties:
 
 
 @helper
-def item_precisions(target: Target, state: State) -> Floats:
-    """(chambers, D + 1, D + 1): of b and α in the common frame."""
+def own_precision(target: Target, state: State) -> Floats:
+    """(D + 1, D + 1): of b and α, in a chamber's own frame."""
     own = np.identity(len(state.items))
     own[-1, -1] /= target.difficulty_scale**2
     paste(own, inverse(state.covariance))
-    precisions = state.frames.copy()
+    return own
+
+
+@helper
+def item_precisions(target: Target, state: State) -> Floats:
+    """(chambers, D + 1, D + 1): of b and α in the common frame."""
+    own, precisions = own_precision(target, state), state.frames.copy()
     for c, frame in enumerate(state.frames):
         paste(precisions[c], cross(product(frame, own), frame))
     return precisions

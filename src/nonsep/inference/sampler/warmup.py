@@ -77,8 +77,8 @@ def find_frame(rng: np.random.Generator, target: Target, spec: Specification, mo
 
 
 # Iterations between one estimate of the curvature and the next, with their rates of adaptation.
-_WINDOWS = ((15, 0.5), (30, 0.3), (60, 0.15))
-_SETTLING = ((15, 0.15), (30, 0.04))
+_WINDOWS = ((10, 0.5), (20, 0.3), (50, 0.15))
+_SETTLING = ((12, 0.15), (28, 0.04))
 # A roll call's mass is at least that of so many of its most doubtful votes.
 _LEAST_VOTES = 5
 # Where walls hold the step under this, members are made lighter, down to that share of their mass.

@@ -182,6 +182,9 @@ class Issues(Linked):
         """For members at their usual positions."""
         return CONSTANT.cutting_planes(stored)
 
+    def adjusted_predictors(self, stored: Stored) -> NDArray[Any]:
+        return self.likelihood.mean_predictors(*self.draws(stored))
+
     def method(self, options: Options, sessions: int) -> list[str]:
         return [
             *super().method(options, sessions),

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from nonsep.arrays import Floats, Singles
+from nonsep.inference.sampler.chambers import own_precision
 from nonsep.inference.sampler.metropolis import accept, jump, redrawn_spread
 from nonsep.inference.sampler.state import State, Target, likelihood_at, padded, stacked
 from nonsep.likelihoods.ordered import ORDERED, WIDTH_PRIOR
 from nonsep.likelihoods.slices import seat_logs
 from nonsep.numerics.compiled import helper, kernel
 from nonsep.numerics.lanes import padded_zeros
-from nonsep.numerics.matrices import inverse, paste, product
+from nonsep.numerics.matrices import paste, product
 
 VOTE, ABSENCE = 0, 1
 # Places in `Responses.own`: μ and μ′, σ and σ′, the habits' spread, s, and then each seat's habit
@@ -135,10 +136,7 @@ def _recentre_items(rng: np.random.Generator, responses: Any, further: Floats, k
 def _rescale_absences(rng: np.random.Generator, target: Target, state: State) -> None:
     """Draw s, with the absences' probabilities held."""
     items, kinds = state.items, target.likelihood.kinds
-    precision = np.identity(len(items))
-    precision[-1, -1] /= target.difficulty_scale**2
-    paste(precision, inverse(state.covariance))
-    weighted, squares, count = product(precision, items), 0.0, 0
+    weighted, squares, count = product(own_precision(target, state), items), 0.0, 0
     for a, j in np.ndindex(items.shape):
         if kinds[j] == ABSENCE:
             squares, count = squares + float(weighted[a, j] * items[a, j]), count + 1

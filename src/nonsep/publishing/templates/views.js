@@ -85,7 +85,7 @@ class Views {
   }
 
   async vote(session, id) {
-    const s = Math.max(this.sessions.indexOf(session), 0);
+    const s = session == null ? 0 : this.sessions.indexOf(session);
     const vote = this.rollCalls.find((row) => row.s == s && row.roll_call_id == id);
     if (!vote) return [element("p", {}, "This run has no such roll call.")];
     for (const chart of this.voteCharts) await chart.pick({ session: s, roll_call: vote.j });
