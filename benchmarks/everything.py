@@ -103,6 +103,8 @@ def rows(name, folder):
             yield name, task, *measure(line and line.format(**values), program, folder)
         if task == "fit":
             values["pole"] = keep_run(folder)
+            ids = nonsep.open_run(folder / "run").panel.sessions[0].members["member_id"]
+            values["pair"] = f"{ids[-1]} {ids[-2]}"
 
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -3,9 +3,12 @@
 import logging
 
 import distributed
+import polars as pl
 import pytest
 
 import nonsep
+from nonsep.data.chambers import chambers_apart
+from nonsep.studies.congress import two_chambers
 
 pytestmark = pytest.mark.slow
 
@@ -17,6 +20,18 @@ def test_chains_and_bootstraps(cluster, legislature, assert_same_results):
     assert len({task["worker"] for task in stream.data}) == 2
     assert_same_results(far, nonsep.fit(panel, **options))
     options = {"model": "dynamic,dwnominate", "dims": 1, "bootstrap": 4}
+    assert_same_results(
+        *(nonsep.fit(panel, cluster=at, **options) for at in (cluster.address, None))
+    )
+
+
+@pytest.mark.parametrize("model", ["constant", "issues"])
+def test_chambers_and_issues(cluster, assert_same_results, model):
+    panel, options = two_chambers(0, bridges=10), {"model": model, "spectrum": False}
+    if model == "issues":
+        codes = pl.DataFrame({"roll_call_id": [f"House {n}" for n in range(1, 40)], "topic": "x"})
+        panel, _ = chambers_apart(nonsep.annotate(panel, codes)[1])
+        options |= {"issue": "topic", "dims": 1}
     assert_same_results(
         *(nonsep.fit(panel, cluster=at, **options) for at in (cluster.address, None))
     )

@@ -119,8 +119,8 @@ def _chambers(run: Run, line: Line) -> dict[str | None, Line]:
     """Each chamber's members as they sat together for the most roll calls."""
     session, found = run.session(line.session), {}
     for name, (_, columns) in chamber_blocks(session).items():
-        sitting = Ballot.NOT_A_MEMBER.value != session.ballots[:, columns].T
-        sitting &= ~presidents_among(session.members)
+        members = np.not_equal(session.ballots[:, columns].T, Ballot.NOT_A_MEMBER.value)
+        sitting = members & ~presidents_among(session.members)
         rosters = pl.Series([row.tobytes() for row in np.packbits(sitting, axis=1)])
         own = sitting[rosters.is_in(rosters.mode().implode()).arg_max()][line.rows]
         # A member who crossed over is no reason to show a chamber that was not asked for.
