@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import typer
 
 import nonsep
 from nonsep import NonsepError
@@ -24,6 +25,10 @@ WRITERS = {
     "sensitivity": ("own", "sensitivity {out} --high region=South"),
     "score": (None, "score {run} {votes} --out {out}/scores.csv"),
     "dimensions": (None, "dimensions {votes} --most 1 --out {out}"),
+    **{
+        name: (None, f"{name} {{run}} {'1 2' * (name == 'contrast')} --out {{out}}/answer.csv")
+        for name in ("ranks", "medians", "pivots", "contrast", "key-votes", "predict", "check")
+    },
     "spectrum": ("own", "spectrum {out}"),
     "loo": ("own", "loo {out}"),
     "simulate": (None, "simulate --members 10 --roll-calls 10 --out {out}/votes.csv"),
@@ -61,7 +66,7 @@ def own(tmp_path_factory):
 
 
 def test_every_command_is_accounted_for():
-    assert {each.callback.__name__ for each in app.registered_commands} == {*WRITERS, *OTHERS}
+    assert set(typer.main.get_command(app).commands) == {*WRITERS, *OTHERS}
 
 
 @pytest.mark.parametrize("name", WRITERS)

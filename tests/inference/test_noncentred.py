@@ -1,13 +1,13 @@
-import numba
 import numpy as np
 import pytest
 
 from nonsep.inference.sampler.noncentred import _rotate
 from nonsep.inference.sampler.state import State, target_of
+from nonsep.numerics.compiled import kernel
 from nonsep.studies.calibration import small_specification
 from nonsep.studies.truths import draw_from_prior
 
-rotation = numba.njit(lambda *arguments: _rotate(*arguments))
+rotation = kernel(lambda *arguments: _rotate(*arguments))
 
 
 @pytest.mark.slow
@@ -30,5 +30,5 @@ def test_a_rotation_back_undoes_a_rotate(swap):
     there = rotation(target, state, 1, 0, 0.4, swap)
     assert not np.allclose(state.positions, positions)
     assert rotation(target, state, 1, 0, -0.4, swap) == pytest.approx(-there)
-    for found, expected in zip(state, parts, strict=True):
+    for found, expected in zip(state, (*parts, frames), strict=True):
         np.testing.assert_allclose(found, expected, atol=1e-9)

@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import numba
 import numpy as np
 import pytest
 
@@ -8,13 +7,14 @@ import nonsep
 from nonsep.inference.sampler.engine import NativeSampler
 from nonsep.inference.sampler.umbrella import Umbrella, lift, no_umbrella
 from nonsep.inference.simulation import draw_items, draw_votes
+from nonsep.numerics.compiled import kernel
 from nonsep.numerics.diagnostics import summarise
 from nonsep.numerics.lanes import pad
 from nonsep.studies.calibration import small_specification, tilt
 
 pytestmark = pytest.mark.slow
 
-lifted = numba.njit(lambda *arguments: lift(*arguments))
+lifted = kernel(lambda *arguments: lift(*arguments))
 
 
 def test_the_lift_ignores_the_frame_and_the_force_is_its_gradient():

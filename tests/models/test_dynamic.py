@@ -110,7 +110,8 @@ def test_gaps_count_and_a_new_party_starts_a_new_career(walk):
         walk[0], sessions=(first, with_party(second, 2, None), with_party(third, 1, "New"))
     )
     settings = Settings()
-    gaps = DYNAMIC.specification(Task(tuple(prepare(panel, settings)), settings, 1)).link.gaps
+    spec = DYNAMIC.specification(Task(tuple(prepare(panel, settings)), settings, 1))
+    gaps = (spec.link.gaps * (spec.link.previous >= 0))[spec.reported]
     assert gaps[-43:].tolist() == [2, 0, *[1] * 38, 0, 0, 0]
 
 

@@ -46,7 +46,7 @@ def test_from_fit_to_report(name, engine, legislature, tmp_path):
     assert run.fit["session", "model", "converged"].rows() == [(1, name, True), (2, name, True)]
     truth = run.panel[2].members["true1", "true2"].to_numpy()
     assert np.corrcoef(affine(run.means(2, name), truth)[:, 0], truth[:, 0])[0, 1] > 0.9
-    assert re.search(r"^2 .* yes", str(nonsep.summary(run)), re.MULTILINE)
+    assert re.search(r"^(1-)?2 .* yes", str(nonsep.summary(run)), re.MULTILINE)
 
     totals = nonsep.accuracy(run, "member").group_by("session", maintain_order=True)
     log_gmp = totals.agg(pl.col("gmp").log().dot("votes") / pl.col("votes").sum())["gmp"]

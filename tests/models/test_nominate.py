@@ -151,7 +151,8 @@ def test_the_other_commands_take_nominate(awkward, models):
     points = pl.read_csv(run.path / "export/ideal_points.csv").filter(model="dwnominate")
     assert points["rank_lower"].is_null().all()
     assert points["nokken_poole"].is_not_null().all()
-    assert "NOMINATE dimension 2" in nonsep.write_report(run).read_text(encoding="utf-8")
+    assert "positions do not move" in nonsep.write_report(run).read_text(encoding="utf-8")
+    assert "NOMINATE dimension 2" in nonsep.plot.ideal_points(run, model="dwnominate").to_json()
     with pytest.raises(nonsep.NonsepError, match="point estimate"):
         run.posterior(2, "dwnominate")
 

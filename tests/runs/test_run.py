@@ -50,7 +50,7 @@ def test_a_run_holds_its_screened_votes(legislature, copy):
         expected = screen(given)
         assert np.array_equal(held.votes, expected.votes)
         assert held.members.equals(expected.members)
-        assert held.roll_calls.equals(expected.roll_calls)
+        assert held.roll_calls.drop("yeas_cast", "nays_cast").equals(expected.roll_calls)
         assert held.poles == given.poles
 
 

@@ -46,7 +46,7 @@ _FORCE = _eighth_root_polynomial(
     lambda x: np.exp(-(x**2) / 2 - log_ndtr(x)) / math.sqrt(2 * math.pi),
     _FORCE_LOW,
     _FORCE_HIGH,
-    degree=9,
+    degree=12,
 )
 _LOSS_LOW, _LOSS_HIGH = -4.5, 6.0
 _LOSS = _eighth_root_polynomial(lambda x: -log_ndtr(x), _LOSS_LOW, _LOSS_HIGH, degree=18)

@@ -69,7 +69,7 @@ def read(source: Source, congress: int) -> Record:
     roll_calls = _roll_calls(source, congress, votes, notes)
     coded = pl.DataFrame(schema={"roll_call_id": pl.Int64} | dict.fromkeys(ISSUES, pl.String))
     with optional("issue codes", notes):
-        coded = _issues(source, congress) if "issues" in source.dataset.files else coded
+        coded = _issues(source, congress) if "codes" in source.dataset.files else coded
     roll_calls = roll_calls.join(coded, on="roll_call_id", how="left", maintain_order="left")
     positions = votes.sort(_BALLOT).group_by("member_id").agg(pl.all())
     presidents = listed.filter(is_president(listed["chamber"])).unique("member_id", keep="first")
@@ -83,7 +83,7 @@ def _issues(source: Source, congress: int) -> pl.DataFrame:
     """A policy area may stand only on a bill's first roll call, so it is spread over the rest."""
     lists = dict.fromkeys(["clausen_codes", "peltzman_codes", "issue_codes"], pl.List(pl.String))
     texts = dict.fromkeys(["crs_policy_area", "bill_number"], pl.String)
-    content = source.get("issues", congress)
+    content = source.get("codes", congress)
     table = pl.read_json(content, schema={"rollnumber": pl.Int64, **lists, **texts})
     labels = pl.element().str.strip_chars().str.replace_all("[;|]", ",")
     area, bill = pl.col("crs_policy_area").str.strip_chars(), pl.col("bill_number")
