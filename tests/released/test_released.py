@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 
 import nonsep
 from nonsep.runs.addenda import addendum
-from nonsep.sources.voteview import ISSUES
+from nonsep.sources.voteview import ISSUE_COLUMNS
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_the_cache_serves_what_a_download_would(stored, monkeypatch):
     for old, new in zip(cached, nonsep.load("senate", "60-61"), strict=True):
         np.testing.assert_array_equal(old.votes, new.votes)
         assert_frame_equal(old.members, new.members)
-        assert_frame_equal(old.roll_calls, new.roll_calls.drop(ISSUES))
+        assert_frame_equal(old.roll_calls, new.roll_calls.drop(ISSUE_COLUMNS))
         assert (old.fingerprint, old.notes) == (new.fingerprint, new.notes)
 
 

@@ -285,7 +285,7 @@ def _keep(dataset: Dataset, number: int, record: Record, earlier: Record | None)
         undescribed = record.roll_calls.filter(pl.col("date").is_null()).select("roll_call_id")
         known = earlier.roll_calls.join(undescribed, on="roll_call_id", how="semi")
         roll_calls = record.roll_calls.update(known, on="roll_call_id").sort("roll_call_id")
-        coded = earlier.roll_calls.select("roll_call_id", f"^({'|'.join(voteview.ISSUES)})$")
+        coded = earlier.roll_calls.select("roll_call_id", f"^({'|'.join(voteview.ISSUE_COLUMNS)})$")
         lost = [each.name for each in coded if not roll_calls[each.name].count()]
         if lost:
             roll_calls = roll_calls.update(coded.select("roll_call_id", *lost), on="roll_call_id")

@@ -44,7 +44,7 @@ _COLUMNS: dict[str, _Columns] = {
 # A new Congress has no scores at first.
 _SCORES = [name for name in _COLUMNS["members"] if "_dim" in name]
 _BALLOT = ("roll_call_id", "member_id")
-ISSUES = ("clausen", "peltzman", "issue", "policy_area")
+ISSUE_COLUMNS = ("clausen", "peltzman", "issue", "policy_area")
 
 
 def read(source: Source, congress: int) -> Record:
@@ -67,7 +67,9 @@ def read(source: Source, congress: int) -> Record:
         )
 
     roll_calls = _roll_calls(source, congress, votes, notes)
-    coded = pl.DataFrame(schema={"roll_call_id": pl.Int64} | dict.fromkeys(ISSUES, pl.String))
+    coded = pl.DataFrame(
+        schema={"roll_call_id": pl.Int64} | dict.fromkeys(ISSUE_COLUMNS, pl.String)
+    )
     with optional("issue codes", notes):
         coded = _issues(source, congress) if "codes" in source.dataset.files else coded
     roll_calls = roll_calls.join(coded, on="roll_call_id", how="left", maintain_order="left")
