@@ -72,7 +72,7 @@ def coverage(replicates=100):
 def terms(count):
     panel = two_chambers(0, bridges=5, sizes=((435, 1200), (100, 650)), sessions=int(count))
     started = time.perf_counter()
-    run = nonsep.fit(panel, model="constant", **QUIET)
+    run = nonsep.fit(panel, model="constant", spectrum=False)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"{time.perf_counter() - started:.0f} s, {peak:.0f} MB, {run.fit['iterations'][0]}")
     truth = pl.concat(each.members["truth"] for each in run.panel)
