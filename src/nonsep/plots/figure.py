@@ -120,7 +120,8 @@ class Figure:
         return replace(self, pickers=pickers, rows=rows)
 
     def tables(self) -> dict[str, pl.DataFrame]:
-        cut = (((cs.float().cast(pl.Float64) * _STEPS).floor() + 0.5) / _STEPS).fill_nan(None)
+        numbers = cs.float().cast(pl.Float64)
+        cut = (numbers.sign() * ((numbers.abs() * _STEPS).floor() + 0.5) / _STEPS).fill_nan(None)
         tables = {"rows": self.rows, **self.more}
         return {
             name: each.with_columns(cut, cs.temporal().cast(pl.String))
