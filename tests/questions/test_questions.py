@@ -135,6 +135,30 @@ def test_a_check_finds_a_missing_dimension(awkward, legislature):
     assert "error in pairs' agreement" in flagged["check"]
 
 
+QUESTIONS = {
+    "ranks": lambda run, _: nonsep.ranks(run, dim=1),
+    "medians": lambda run, _: nonsep.medians(run, dim=1),
+    "pivots": lambda run, _: nonsep.pivots(run, dim=1),
+    "contrast": lambda run, _: nonsep.contrast(run, 10, 11, dim=1),
+    "key votes": lambda run, _: nonsep.key_votes(run, dim=1),
+    "key votes of two members": lambda run, _: nonsep.key_votes(run, 10, 11),
+    "predict": lambda run, _: nonsep.predict(run, member=10),
+    "check": lambda run, _: nonsep.check(run),
+    "accuracy": lambda run, _: nonsep.accuracy(run),
+    "score": lambda run, _: nonsep.score(run, run.session(2).only([0])),
+    "loo": lambda run, _: nonsep.loo(run),
+    "loo against it": lambda run, sound: nonsep.loo(sound, against=run),
+}
+
+
+@pytest.mark.parametrize("question", QUESTIONS.values(), ids=list(QUESTIONS))
+def test_each_question_warns_once_of_an_unconverged_fit(awkward, question, tmp_path, caplog):
+    run = awkward.save(tmp_path / "unconverged")
+    run.fit.with_columns(converged=pl.col("session") == 1).write_parquet(run.path / "fit.parquet")
+    question(run, awkward)
+    assert caplog.text.count("Session 2 had not converged") == 1
+
+
 def test_point_estimates_are_refused(legislature):
     run = nonsep.fit(legislature(), engine="map")
     for question in (nonsep.ranks, nonsep.predict, nonsep.check):

@@ -14,7 +14,7 @@ from nonsep.data.selection import Condition, meeting
 from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
 from nonsep.messages import log
-from nonsep.runs.run import Run
+from nonsep.runs.run import Run, Slot
 from nonsep.runs.spectrum import completed, spectrum_draws
 
 Sessions = Label | Sequence[Label] | None
@@ -55,19 +55,20 @@ def summaries(draws: NDArray[Any]) -> pl.DataFrame:
     return pl.DataFrame(found)
 
 
-def sampled_slots(run: Run, sessions: Sessions, model: str | None) -> list[tuple[Label, str]]:
-    slots = [sampled_slot(run, label, model) for label in run.among(sessions)]
+def sampled_slots(run: Run, sessions: Sessions, model: str | None) -> list[Slot]:
+    """The fits that a question is put to, with a warning if any had not converged."""
+    slots = [_sampled_slot(run, label, model) for label in run.among(sessions)]
     warn_of_unconverged(run, slots)
     return slots
 
 
-def warn_of_unconverged(run: Run, slots: Iterable[tuple[Label, str]]) -> None:
+def warn_of_unconverged(run: Run, slots: Iterable[Slot]) -> None:
     failed = set(run.fit.filter(converged=False)["session", "model"].rows())
-    if labels := [slot[0] for slot in slots if slot in failed]:
+    if labels := list(dict.fromkeys(slot[0] for slot in slots if slot in failed)):
         log.warning("%s %s had not converged. Do not rely on this.", run.unit, span_of(labels))
 
 
-def sampled_slot(run: Run, label: Label, model: str | None) -> tuple[Label, str]:
+def _sampled_slot(run: Run, label: Label, model: str | None) -> Slot:
     """By default, of the first model with draws."""
     own = run.sampled.filter(session=label)
     slot = run.select(label, model.strip().lower() if model else own["model"].first())  # type: ignore[arg-type]
@@ -106,10 +107,13 @@ def _along_spectrum(run: Run, labels: list[Label], model: str | None) -> list[Li
     return found
 
 
-def _along_dimension(run: Run, label: Label, model: str | None, d: int) -> Line:
-    slot, members = sampled_slot(run, label, model), run.members(label)
-    places = np.concatenate(run.arrays(*slot, "theta")[0])[..., d]
-    return Line(*slot, run.dimensions[d], members, np.arange(len(members)), places)
+def along_dimensions(run: Run, slot: Slot) -> list[Line]:
+    """One fit's line for each of its dimensions."""
+    members, theta = run.members(slot[0]), np.concatenate(run.arrays(*slot, "theta")[0])
+    return [
+        Line(*slot, name, members, np.arange(len(members)), theta[..., d])
+        for d, name in enumerate(run.dimensions)
+    ]
 
 
 def lines(
@@ -123,8 +127,8 @@ def lines(
             raise NonsepError("The spectrum needs a fit that has converged. Otherwise give --dim.")
         found = _along_spectrum(run, labels, model)
     else:
-        found = [_along_dimension(run, label, model, _dimension(run, dim)) for label in labels]
-        warn_of_unconverged(run, ((line.session, line.model) for line in found))
+        d = _dimension(run, dim)
+        found = [along_dimensions(run, slot)[d] for slot in sampled_slots(run, labels, model)]
     chosen = [line.only(meeting(line.members, conditions)) for line in found] if where else found
     if not any(len(line.rows) for line in chosen):
         raise NonsepError(f"No member meets {' and '.join(map(str, conditions))}.")

@@ -10,9 +10,10 @@ from nonsep.inference.leaving_out import leave_out
 from nonsep.likelihoods.interface import Likelihood
 from nonsep.messages import log
 from nonsep.models import BASELINE
+from nonsep.questions.lines import warn_of_unconverged
 from nonsep.runs.addenda import append
 from nonsep.runs.progress import tracking
-from nonsep.runs.run import Run
+from nonsep.runs.run import KEYS, Run
 from nonsep.runs.workers import workers
 
 
@@ -56,9 +57,12 @@ def loo(
     labels, rows = run.sampled["session"].unique(maintain_order=True), []
     if labels.is_empty():
         raise NonsepError("LOO needs posterior draws, and this run has only point estimates.")
+    warn_of_unconverged(run, run.sampled.select(KEYS).rows())
     if against:
         for label in labels:
             _require_same_outcomes(run, against, label)
+        baselines = against.sampled.unique("session", keep="first", maintain_order=True)
+        warn_of_unconverged(against, (s for s in baselines.select(KEYS).rows() if s[0] in labels))
     with workers(jobs) as pool, tracking(len(labels), progress) as tracker:
         for label in labels:
             draws, baseline = _draws(run, label), BASELINE

@@ -20,6 +20,7 @@ from nonsep.messages import listing, log
 from nonsep.models import REGISTRY
 from nonsep.numerics.diagnostics import Summary, summarise
 from nonsep.numerics.lanes import pad
+from nonsep.questions.lines import warn_of_unconverged
 from nonsep.runs.progress import tracking
 from nonsep.runs.run import Run, labelled
 from nonsep.runs.workers import workers
@@ -128,10 +129,11 @@ def score(
         raise NonsepError(
             f"Say with --session which these roll calls are from: {listing(run.labels)}."
         )
+    slots = [run.select(each.label if stated else session, model) for each in given]
+    warn_of_unconverged(run, slots)
     with tracking(len(given), progress) as tracker:
         tables = []
-        for each in given:
-            slot = run.select(each.label if stated else session, model)
+        for slot, each in zip(slots, given, strict=True):
             tables.append(_scored(run, *slot, each, jobs))
             tracker.finish()
     return pl.concat(tables, how="vertical_relaxed")

@@ -20,13 +20,12 @@ from nonsep.questions.lines import (
     Line,
     Sessions,
     lines,
-    sampled_slot,
     sampled_slots,
     summaries,
 )
 from nonsep.questions.names import find_member
 from nonsep.questions.standing import seats_of
-from nonsep.runs.run import Run, labelled
+from nonsep.runs.run import Run, Slot, labelled
 
 if TYPE_CHECKING:
     from nonsep.likelihoods.interface import Likelihood
@@ -48,12 +47,12 @@ def _in_words(ballots: NDArray[Any]) -> pl.Series:
     return _BALLOTS.cast(pl.Enum(_BALLOTS)).gather(ballots - min(Ballot).value)
 
 
-def _predicted(run: Run, label: Label, model: str | None, rows: Any, columns: Any) -> pl.DataFrame:
+def _predicted(run: Run, slot: Slot, rows: Any, columns: Any) -> pl.DataFrame:
     from nonsep.likelihoods.chances import (
         mean_chances,  # Here, so the rest need not wait for Numba.
     )
 
-    slot, session = sampled_slot(run, label, model), run.session(label).only(rows, columns)
+    session = run.session(slot[0]).only(rows, columns)
     most = max(_LEAST_DRAWS, _MOST_TERMS // session.votes.size)
     likelihood, theta, items = drawn(run, *slot, most)
     i, j = np.nonzero(session.ballots != Ballot.NOT_A_MEMBER.value)
@@ -64,10 +63,7 @@ def _predicted(run: Run, label: Label, model: str | None, rows: Any, columns: An
     cast, middle = session.outcomes[i, j], found.get("abstain", 0.0)
     chances = [found["yea"], np.maximum(1 - found["yea"] - middle, 0), middle]
     people: pl.DataFrame = session.members.select("member_id", "name", "party")[i]
-    return people.select(
-        pl.lit(pl.Series("session", [label])).first(),
-        pl.lit(slot[1]).alias("model"),
-        pl.all(),
+    table = people.with_columns(
         roll_call_id=session.roll_calls["roll_call_id"].gather(j),
         ballot=_in_words(session.ballots[i, j]),
         **found,
@@ -75,6 +71,7 @@ def _predicted(run: Run, label: Label, model: str | None, rows: Any, columns: An
             np.select([cast == 1, cast == -1, cast == MIDDLE], chances, np.nan), nan_to_null=True
         ),
     )
+    return labelled(slot, table)
 
 
 def _columns(sessions: Sequence[Session], ids: Sequence[str]) -> list[NDArray[Any]]:
@@ -115,7 +112,8 @@ def predict(
     Examples:
         >>> nonsep.predict(run).bottom_k(10, by="probability")  # The most surprising votes.
     """
-    sessions = [run.session(label) for label, _ in sampled_slots(run, session, model)]
+    slots = sampled_slots(run, session, model)
+    sessions = [run.session(label) for label, _ in slots]
     rows: list[Any] = [np.arange(len(each.members)) for each in sessions]
     columns = [np.arange(len(each.roll_calls)) for each in sessions]
     if names := as_texts(member):
@@ -123,11 +121,10 @@ def predict(
         rows = [sorted({row for own in each for row in own}) for each in zip(*found, strict=True)]
     if ids := as_texts(roll_call):
         columns = _columns(sessions, ids)
-    asked = [each for each in zip(sessions, rows, columns, strict=True) if all(map(len, each[1:]))]
+    asked = [each for each in zip(slots, rows, columns, strict=True) if all(map(len, each[1:]))]
     if not asked:
         raise NonsepError("That member did not sit in the session of that roll call.")
-    tables = [_predicted(run, each.label, model, *cells) for each, *cells in asked]
-    return pl.concat(tables, how="vertical_relaxed")
+    return pl.concat([_predicted(run, *each) for each in asked], how="vertical_relaxed")
 
 
 def _correlations(places: NDArray[Any], votes: NDArray[Any]) -> NDArray[Any]:
@@ -153,10 +150,8 @@ def _defining(run: Run, line: Line, count: int) -> pl.DataFrame:
     return line.table(details(session.roll_calls)[best].hstack(own))
 
 
-def _parting(
-    run: Run, label: Label, model: str | None, rows: list[int], count: int
-) -> pl.DataFrame:
-    slot, session = sampled_slot(run, label, model), run.session(label)
+def _parting(run: Run, slot: Slot, rows: list[int], count: int) -> pl.DataFrame:
+    session = run.session(slot[0])
     one, other = session.outcomes[rows]
     parted = np.flatnonzero((one != other) & (one * other != 0))
     likelihood, theta, items = drawn(run, *slot, _MOST_TERMS)
@@ -199,7 +194,8 @@ def key_votes(
         raise NonsepError("Give either two members, or none and perhaps a dimension.")
     else:
         one, other = (seats_of(run, asked, session) for asked in (first, second))
-        tables = [_parting(run, t, model, [one[t], other[t]], count) for t in one if t in other]
-    if not tables:
-        raise NonsepError("They never sat together, so no roll call parts them.")
+        if not (both := [label for label in one if label in other]):
+            raise NonsepError("They never sat together, so no roll call parts them.")
+        slots = sampled_slots(run, both, model)
+        tables = [_parting(run, (t, name), [one[t], other[t]], count) for t, name in slots]
     return pl.concat(tables, how="diagonal_relaxed")
