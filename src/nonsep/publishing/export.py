@@ -19,6 +19,7 @@ from nonsep.questions.cautions import cautions
 from nonsep.questions.standing import rank_summaries
 from nonsep.runs.run import KEYS, OWN_TABLES, Run, file_name, labelled
 from nonsep.runs.spectrum import completed, has_spectrum, spectrum_draws
+from nonsep.runs.tidy import long_form
 
 # A spreadsheet runs a cell that starts so, unless the cell is a number.
 _FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"^[+-]?\d+(\.\d+)?$"
@@ -52,7 +53,7 @@ def _marks(run: Run) -> pl.DataFrame:
 
 
 def _members(run: Run, label: Label) -> pl.DataFrame:
-    members = run.panel[label].members
+    members = run.members(label)
     details = [name for name in _DETAILS if name in members.columns]
     return members.select("member_id", "person_id", "name", "party", *details)
 
@@ -117,19 +118,17 @@ def joint_draws(run: Run, count: int) -> dict[str, pl.DataFrame]:
     points, weights = [], []
     if run.sampled.is_empty():
         raise NonsepError("This run has only point estimates, and no posterior draws.")
-    for label, model in run.sampled.select(KEYS).rows():
-        theta, a = map(np.concatenate, run.arrays(label, model, "theta", "A"))
+    dims = range(1, run.settings.dims + 1)
+    dim, row, column = (pl.DataFrame({name: dims}) for name in ("dim", "row", "column"))
+    for slot in run.sampled.select(KEYS).rows():
+        theta, a = map(np.concatenate, run.arrays(*slot, "theta", "A"))
         if count > len(theta):
             raise NonsepError(f"A fit stores {len(theta):,} draws, so {count:,} cannot be given.")
         chosen = np.arange(count) * len(theta) // count
-        draw, member, dim = np.indices(theta[chosen].shape).reshape(3, -1)
-        rows = run.panel[label].members.select("member_id", "person_id")[member]
-        rows = rows.select(pl.Series("draw", draw + 1), pl.all(), dim=dim + 1)
-        rows = rows.with_columns(theta=theta[chosen].ravel())
-        points.append(labelled((label, model), rows))
-        draw, row, column = np.indices(a[chosen].shape).reshape(3, -1) + 1
-        rows = pl.DataFrame({"draw": draw, "row": row, "column": column, "A": a[chosen].ravel()})
-        weights.append(labelled((label, model), rows))
+        draw = pl.DataFrame({"draw": range(1, count + 1)})
+        members = run.members(slot[0]).select("member_id", "person_id")
+        points.append(labelled(slot, long_form("theta", theta[chosen], draw, members, dim)))
+        weights.append(labelled(slot, long_form("A", a[chosen], draw, row, column)))
     marks = _marks(run)
     tables = (pl.concat(each, how="vertical_relaxed") for each in (points, weights))
     fits = marks.group_by(KEYS).agg(pl.col("converged").all(), pl.col("weakly_anchored").any())

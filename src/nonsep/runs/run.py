@@ -15,9 +15,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from nonsep.arguments import as_texts
-from nonsep.data.columns import details
-from nonsep.data.ranges import parse_range, span_of
 from nonsep.data.sessions import Label, Panel, Pole, Session, as_html
 from nonsep.errors import NonsepError
 from nonsep.files import writing_in
@@ -73,6 +70,7 @@ class Run:
     path: Path
     manifest: dict[str, Any] = field(repr=False)
     _sessions: dict[Label, Session] = field(default_factory=dict, init=False, repr=False)
+    _details: dict[str, pl.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     def _repr_html_(self) -> str:
         about, columns = self.manifest["panel"], ["members", "roll_calls", "converged", "apre"]
@@ -194,21 +192,13 @@ class Run:
 
     def with_details(self, table: pl.DataFrame) -> pl.DataFrame:
         """With the date and the texts of the roll call that each row is of."""
-        parts = [
-            details(self._votes(label, "roll_calls")).with_columns(session=pl.lit(label))
-            for label in table["session"].unique()
-        ]
-        if not parts:
-            return table
-        keys = ["session", "roll_call_id"]
-        known = pl.concat(parts, how="diagonal_relaxed").cast(
-            {key: table[key].dtype for key in keys}
-        )
-        return table.join(known, keys, "left", maintain_order="left")
+        from nonsep.runs import tidy
+
+        return tidy.with_details(self, table)
 
     def members(self, session: Label) -> pl.DataFrame:
         """Those who were fitted in one session, with all their details."""
-        return self._votes(session, "members")
+        return self.vote_table(session, "members")
 
     def session(self, label: Label) -> Session:
         """One session of `panel`, without reading the rest."""
@@ -301,7 +291,7 @@ class Run:
         from nonsep.runs.posterior import tree_of, vote_groups  # Reading tables needs neither.
 
         slot = self.select(session, model)
-        with self._draws_file(*slot) as file:
+        with self.reading_draws(*slot) as file:
             tree = tree_of(file, self.panel[slot[0]], by_name)
         asked = {
             "observed_data": observed_data,
@@ -331,38 +321,22 @@ class Run:
             The `session`, `model`, `chain` and `draw`, a column for each of the variable's axes,
             such as `member_id` and `dim`, and the values under the variable's name.
         """
-        from nonsep.runs.tidy import tidy_draws  # Likewise.
+        from nonsep.runs import tidy
 
-        labels = self.among(session)
-        if variable == "spectrum":
-            from nonsep.runs.spectrum import tidy_spectrum
-
-            return tidy_spectrum(self, labels)
-        held = self.sampled.select(KEYS).rows()
-        slots = [(t, m) for t, m in held if t in labels and model in (None, m)]
-        tables = []
-        for slot in slots or [self.select(labels[0], model)]:
-            with self._draws_file(*slot) as file:
-                rows = tidy_draws(file, self.session(slot[0]), variable, len(slots))
-            tables.append(labelled(slot, rows))
-        return pl.concat(tables, how="vertical_relaxed")
+        return tidy.draws(self, variable, self.among(session), model)
 
     def arrays(self, session: Label, model: str, *names: str) -> list[NDArray[Any]]:
         """Some variables of `posterior`, as plain arrays."""
         import h5py  # Likewise.
 
-        with self._draws_file(session, model) as file, h5py.File(file) as opened:
+        with self.reading_draws(session, model) as file, h5py.File(file) as opened:
             return [opened["posterior"][name][()] for name in names]
 
     def among(self, sessions: Label | Sequence[Label] | None) -> list[Label]:
         """The labels of one finished session, of several or of a range. None stands for all."""
-        labels = {str(label): label for label in self.labels}
-        asked = as_texts(sessions) or tuple(labels)
-        if len(asked) == 1 and asked[0] not in labels and isinstance(self.labels[0], int):
-            asked = tuple(map(str, parse_range(asked[0])))
-        if lacking := [text for text in asked if text not in labels]:
-            raise NonsepError(f"This run has {self.unit} {span_of(self.labels)}, not {lacking[0]}.")
-        return [labels[text] for text in asked]
+        from nonsep.runs import tidy
+
+        return tidy.among(self, sessions)
 
     def select(self, session: Label | None, model: str | None) -> Slot:
         """The first finished fit of that `session` and `model`. None matches any."""
@@ -390,8 +364,18 @@ class Run:
         except (OSError, pl.exceptions.PolarsError) as error:
             raise _damaged(self.path / name, error) from error
 
+    def vote_table(self, session: Label, name: str) -> pl.DataFrame:
+        """A session's "members", "roll_calls" or "votes" as stored, without reading the others."""
+        file = f"{self._entry(session)['folder']}/{name}.parquet"
+        if name == "votes":  # The session holds these, in its own form.
+            return self.read(file)
+        if file not in self._details:
+            self._details[file] = self.read(file)
+        return self._details[file]
+
     @contextmanager
-    def _draws_file(self, session: Label | None, model: str | None) -> Iterator[Path]:
+    def reading_draws(self, session: Label | None, model: str | None) -> Iterator[Path]:
+        """One fit's file of draws, which is blamed for whatever goes wrong in reading it."""
         session, model = self.select(session, model)
         self.sampled_model(session, model)
         file = self.path / draws_file(session, model)
@@ -404,11 +388,8 @@ class Run:
         entries = {str(each["label"]): each for each in self.manifest["sessions"]}
         return dict(entries.get(str(label)) or entries[str(self.among(label)[0])])
 
-    def _votes(self, label: Label, name: str) -> pl.DataFrame:
-        return self.read(f"{self._entry(label)['folder']}/{name}.parquet")
-
     def _session(self, entry: dict[str, Any]) -> Session:
-        members, roll_calls, votes = (self._votes(entry["label"], name) for name in VOTE_TABLES)
+        members, roll_calls, votes = (self.vote_table(entry["label"], name) for name in VOTE_TABLES)
         cells = votes["ballots" if "ballots" in votes.columns else "votes"]  # Format 1 has votes.
         return Session.of_ballots(
             entry["label"],

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 from numpy.typing import NDArray
 
-from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
 from nonsep.models import BENT, find
 from nonsep.runs.addenda import SPECTRUM, addendum
@@ -62,18 +61,6 @@ def completed(
 def spectrum_draws(rows: pl.DataFrame) -> NDArray[Any]:
     """(draw, member), from some rows of the kept table. A point estimate has one draw."""
     return rows["draws"].explode().to_numpy().reshape(rows.height, -1).T
-
-
-def tidy_spectrum(run: Run, labels: list[Label]) -> pl.DataFrame:
-    """As `Run.draws` gives them."""
-    rows = completed(run).filter(pl.col("session").is_in(labels), pl.col("sd").is_not_null())
-    if rows.is_empty():
-        raise NonsepError("This spectrum is a point estimate, and has no posterior draws.")
-    length = len(run.arrays(*rows.select(KEYS).row(0), "alpha")[0][0])
-    place = pl.int_ranges(pl.col("draws").list.len())
-    long = rows.with_columns(place=place).explode("draws", "place")
-    order = (pl.col("place") // length).alias("chain"), (pl.col("place") % length).alias("draw")
-    return long.select(*KEYS, *order, "member_id", "name", "party", spectrum="draws")
 
 
 def spectrum(run: Run, *, jobs: int | None = None, progress: bool = True) -> pl.DataFrame:
