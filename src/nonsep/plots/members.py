@@ -170,9 +170,7 @@ def movement(run: Run, marking: Marking = USUAL) -> Iterator[Figure]:
         return
     panel = pl.col("dim").replace_strict({d: upright(axis_title(run, d)) for d in titles(run)})
     points = run.ideal_points.filter(model=model).with_columns(panel=panel)
-    if points.n_unique(["person_id", "party", "dim"]) < points.n_unique(
-        ["person_id", "party", "dim", "mean"]
-    ):
+    if "omega" in run.model(model).options:  # The size of a member's steps.
         yield _careers(run, points, marking)
     if (table := party_positions(run)).is_empty():
         return

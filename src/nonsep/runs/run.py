@@ -27,9 +27,10 @@ if TYPE_CHECKING:
     import xarray as xr
 
 FORMAT = 2
+# Only some models have these.
+_OF_CHAMBERS, _OF_ISSUES = ("chambers", "bridges"), ("issue_spreads", "issue_offsets")
+OWN_TABLES = (*_OF_CHAMBERS, *_OF_ISSUES)
 # A fit counts once it has its row in the last of these, which is therefore written last.
-# Only some models have the first four.
-OWN_TABLES = ("chambers", "bridges", "issue_spreads", "issue_offsets")
 TABLES = (*OWN_TABLES, "weights", "ideal_points", "roll_calls", "coefficients", "fit")
 ADDENDA = ("spectrum", "loo", "comparison", "comparison_members", "sensitivity")
 VOTE_TABLES = ("members", "roll_calls", "votes")
@@ -217,20 +218,21 @@ class Run:
 
     def has(self, name: str) -> bool:
         """Whether there is such a table."""
-        if name not in OWN_TABLES:
+        if name in _OF_ISSUES:
+            due = any("issue" in model.options for model in self.models)
+        elif name in _OF_CHAMBERS:
+            sessions = self.manifest["sessions"]
+            due = len({c for s in sessions for c in s.get("chambers") or [s.get("chamber")]}) > 1
+        else:
             return True
-        chambers = {
-            c for s in self.manifest["sessions"] for c in s.get("chambers") or [s.get("chamber")]
-        }
-        due = self.settings.issue if name.startswith("issue") else len(chambers) > 1
-        return bool(due) and (self.path / f"{name}.parquet").exists()
+        return due and (self.path / f"{name}.parquet").exists()
 
     def table(self, name: str) -> pl.DataFrame:
         """One of the folder's tables, with the rows of finished fits alone."""
         if not self.started:
             raise NonsepError(f"No session in {self.path} is finished. Run the same fit again.")
         if not self.has(name):
-            needs = "--model issues" if name.startswith("issue") else "several chambers"
+            needs = "--model issues" if name in _OF_ISSUES else "several chambers"
             raise NonsepError(f"This run has no {name}. Those come from a fit with {needs}.")
         fit = self.read("fit.parquet")
         if name == "fit" and "revision" not in fit.columns:  # Format 1.
