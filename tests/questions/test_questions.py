@@ -108,6 +108,12 @@ def test_names():
         find_member([members], "Udal1")
 
 
+def test_a_district_tells_namesakes_apart():
+    members = pl.DataFrame({"name": ["SMITH, J"] * 2, "state": "TX", "district": [21, 3]})
+    members = members.with_columns(member_id=pl.row_index() + 100, person_id=pl.row_index())
+    assert find_member([members], "smith tx 3") == [[1]]
+
+
 def test_predict(awkward, yeas):
     found, votes = nonsep.predict(awkward, session=1), awkward.panel[1].votes.ravel()
     np.testing.assert_allclose(found["yea"], yeas.mean(axis=0).ravel(), atol=1e-5)

@@ -1,5 +1,7 @@
 """Finding a column, and values in it, as a user would type them."""
 
+from collections import Counter
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -8,6 +10,8 @@ from nonsep.errors import NonsepError
 from nonsep.messages import listing
 
 TEXTS = ("bill", "resolution", "question", "description", "result")
+# Where a member sits.
+SEAT = ("state", "district", "country", "chamber")
 
 
 def _bare(name: str) -> str:
@@ -45,3 +49,8 @@ def description(roll_calls: pl.DataFrame) -> pl.Expr:
     """Each roll call's fullest text, if it has any."""
     texts = [name for name in ("description", "details", "question") if name in roll_calls.columns]
     return pl.coalesce(pl.col(texts).cast(pl.String), pl.repeat(None, pl.len(), dtype=pl.String))
+
+
+def by_size(groups: pl.Series) -> dict[str, int]:
+    """Each party's or other group's count, the largest first. Equal ones keep their order."""
+    return dict(Counter(groups.drop_nulls().cast(pl.String).to_list()).most_common())

@@ -15,6 +15,7 @@ import polars as pl
 import polars.selectors as cs
 import vl_convert
 
+from nonsep.data.columns import by_size
 from nonsep.data.sessions import Pole
 from nonsep.files import write_files
 from nonsep.messages import some
@@ -81,6 +82,13 @@ _CUSTOMARY = {
 }
 
 
+def for_vega(table: pl.DataFrame) -> pl.DataFrame:
+    """With short numbers, and dates as text."""
+    numbers = cs.float().cast(pl.Float64)
+    cut = (numbers.sign() * ((numbers.abs() * _STEPS).floor() + 0.5) / _STEPS).fill_nan(None)
+    return table.with_columns(cut, cs.temporal().cast(pl.String))
+
+
 @dataclass(frozen=True)
 class Picker:
     """A chart's `parameter`, which is the place of one of the `options`, and its rows' `field`."""
@@ -120,13 +128,7 @@ class Figure:
         return replace(self, pickers=pickers, rows=rows)
 
     def tables(self) -> dict[str, pl.DataFrame]:
-        numbers = cs.float().cast(pl.Float64)
-        cut = (numbers.sign() * ((numbers.abs() * _STEPS).floor() + 0.5) / _STEPS).fill_nan(None)
-        tables = {"rows": self.rows, **self.more}
-        return {
-            name: each.with_columns(cut, cs.temporal().cast(pl.String))
-            for name, each in tables.items()
-        }
+        return {name: for_vega(each) for name, each in {"rows": self.rows, **self.more}.items()}
 
     def bare(self) -> Any:
         """As an Altair chart, but for its tables."""
@@ -239,10 +241,9 @@ class Series:
 def parties(rows: pl.DataFrame, by: str = "party") -> tuple[pl.DataFrame, Series]:
     """`rows` with a `group` that pools the smallest parties or other groups, and its channels."""
     party = pl.col(by).cast(pl.String)
-    sizes = rows.group_by(party.alias("party"), maintain_order=True).len().drop_nulls()
-    largest = sizes.sort("len", descending=True, maintain_order=True)["party"][:_MOST_PARTIES]
+    largest = list(by_size(rows[by]))[:_MOST_PARTIES]
     rows = rows.with_columns(
-        group=pl.when(party.is_in(largest.implode())).then(party).otherwise(pl.lit(OTHER))
+        group=pl.when(party.is_in(largest)).then(party).otherwise(pl.lit(OTHER))
     )
     names = [name for name in dict.fromkeys([*largest, OTHER]) if name in rows["group"]]
     known = {name: colour for colour, each in _CUSTOMARY.items() for name in each}

@@ -9,14 +9,15 @@ from typing import Any
 
 import polars as pl
 
+from nonsep.data.columns import SEAT, TEXTS
 from nonsep.models import find
-from nonsep.plots.figure import ESTIMATE, Figure, titles
+from nonsep.plots.figure import ESTIMATE, Figure, for_vega, titles
 from nonsep.plots.roll_calls import BALLOTS
 from nonsep.plots.space import placed
 from nonsep.runs.run import Run
 from nonsep.runs.spectrum import held
 
-_DETAILS = ("chamber", "state", "district", "country", "national_party")
+_ABOUT = (*SEAT, "national_party")
 _USUAL = {"model": "Model", "series": "Series", "group": "Group", "panel": "Of", **ESTIMATE}
 
 
@@ -25,7 +26,7 @@ def _members(run: Run) -> pl.DataFrame:
     parts = []
     for label in run.labels:
         members = run.members(label)
-        known = [pl.col(name).cast(pl.String) for name in _DETAILS if name in members.columns]
+        known = [pl.col(name).cast(pl.String) for name in _ABOUT if name in members.columns]
         known = [each.replace("0", None) for each in known]  # A senator's district.
         about = pl.concat_str(*known, pl.lit(None, pl.String), separator=", ", ignore_nulls=True)
         texts = pl.col("person_id", "name", "party").cast(pl.String)
@@ -49,15 +50,15 @@ def _positions(run: Run) -> pl.DataFrame:
     return rows.with_columns(i=pl.int_range(pl.len()).over(each), rank=rank).drop("session")
 
 
-def _by_column(figure: Figure) -> dict[str, Any]:
-    return {name: table.to_dict(as_series=False) for name, table in figure.tables().items()}
+def _by_column(tables: dict[str, pl.DataFrame]) -> dict[str, Any]:
+    return {name: table.to_dict(as_series=False) for name, table in tables.items()}
 
 
 def _chart(run: Run, figure: Figure) -> dict[str, Any]:
     columns = {"session": run.unit, **_USUAL} if figure.columns is None else figure.columns
     return {
         "spec": figure.bare().to_dict(validate=False),
-        "tables": _by_column(figure),
+        "tables": _by_column(figure.tables()),
         "pickers": list(map(asdict, figure.pickers)),
         "columns": {k: v for k, v in columns.items() if k in figure.rows.columns},
         "view": figure.view,
@@ -66,11 +67,13 @@ def _chart(run: Run, figure: Figure) -> dict[str, Any]:
 
 def packed(run: Run, figures: Sequence[Figure]) -> str:
     """JSON, compressed and in base 64, so no user's text can stand in the page as markup."""
-    people = Figure("", "", "", None, _members(run), {"positions": _positions(run)})
+    people = {"rows": for_vega(_members(run)), "positions": for_vega(_positions(run))}
     data = {
         "unit": run.unit,
         "sessions": list(map(str, run.labels)),
         "ballots": BALLOTS,
+        "texts": TEXTS,
+        "estimate": ESTIMATE,
         "members": _by_column(people),
         "charts": {each.name: _chart(run, each) for each in figures},
     }

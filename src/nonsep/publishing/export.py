@@ -12,6 +12,7 @@ import polars.selectors as cs
 from numpy.typing import NDArray
 
 from nonsep.arguments import Names, choose, whole_number
+from nonsep.data.columns import SEAT
 from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
 from nonsep.files import write_files
@@ -24,7 +25,6 @@ from nonsep.runs.tidy import long_form
 # A spreadsheet runs a cell that starts so, unless the cell is a number.
 _FORMULA, _NUMBER = r"^\s*[=+\-@]|^[\t\r]", r"^[+-]?\d+(\.\d+)?$"
 _KINDS = ("csv", "dta", "rds")
-_DETAILS = ("state", "district", "country", "chamber")
 
 
 def as_csv(table: pl.DataFrame) -> bytes:
@@ -54,7 +54,7 @@ def _marks(run: Run) -> pl.DataFrame:
 
 def _members(run: Run, label: Label) -> pl.DataFrame:
     members = run.members(label)
-    details = [name for name in _DETAILS if name in members.columns]
+    details = [name for name in SEAT if name in members.columns]
     return members.select("member_id", "person_id", "name", "party", *details)
 
 

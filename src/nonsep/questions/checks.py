@@ -6,9 +6,10 @@ import polars as pl
 from nonsep.arrays import Floats, Integers, Votes
 from nonsep.data.ballots import leanings
 from nonsep.data.chambers import chamber_blocks
-from nonsep.data.sessions import Label
+from nonsep.data.columns import by_size
+from nonsep.data.sessions import Session
 from nonsep.questions.lines import Sessions, sampled_slots, summaries
-from nonsep.questions.votes import drawn
+from nonsep.questions.votes import Drawn, drawn
 from nonsep.runs.run import Run, labelled
 
 _REPLICATES = 200
@@ -17,7 +18,6 @@ _MOST_MEMBERS, _MOST_ROLL_CALLS = 120, 600
 _MOST_PARTIES, _LEAST_PARTY = 4, 5
 # A margin is close if it is under this share of the yeas and nays.
 _CLOSE = 0.1
-_FLAGGED = 0.01
 
 
 def _spaced(places: Integers, most: int) -> Integers:
@@ -46,14 +46,15 @@ def _pair_errors(votes: list[Votes]) -> Floats:
     return np.asarray(np.sqrt(products**2 @ (1 / np.maximum(shared, 1)) / shared.sum()) / 2)
 
 
-def _checked(run: Run, label: Label, model: str, rows: Integers, columns: Integers) -> pl.DataFrame:
+def _checked(
+    whole: Session, fit: Drawn, seed: int, rows: Integers, columns: Integers
+) -> pl.DataFrame:
     rows, columns = _spaced(rows, _MOST_MEMBERS), _spaced(columns, _MOST_ROLL_CALLS)
-    session, rng = run.session(label).only(rows, columns), np.random.default_rng(run.settings.seed)
-    likelihood, theta, items = drawn(run, label, model, _REPLICATES)
+    session, rng = whole.only(rows, columns), np.random.default_rng(seed)
+    likelihood, theta, items = fit
     cast, party = session.outcomes != 0, session.members["party"].cast(pl.String)
-    sizes = party.drop_nulls().value_counts().sort("count", "party", descending=[True, False])
-    largest = sizes.filter(pl.col("count") >= _LEAST_PARTY)["party"][:_MOST_PARTIES]
-    parties = {name: np.flatnonzero(party.eq_missing(name)) for name in largest}
+    largest = [name for name, n in by_size(party.sort()).items() if n >= _LEAST_PARTY]
+    parties = {name: np.flatnonzero(party.eq_missing(name)) for name in largest[:_MOST_PARTIES]}
     # Each replicate takes its noise from another place in one long draw.
     noise, votes = likelihood.noise(rng, (3 * cast.size,)).astype(np.float32), [session.outcomes]
     for own, places in zip(items[:, columns], theta[:, rows], strict=True):
@@ -66,7 +67,7 @@ def _checked(run: Run, label: Label, model: str, rows: Integers, columns: Intege
     below[-1] = 1  # No error is too small.
     found = {"check": measures.columns, "observed": values[0]}
     table = pl.DataFrame(found).hstack(summaries(values[1:]))
-    return table.with_columns(p=above, flagged=np.minimum(above, below) < _FLAGGED / 2)
+    return table.with_columns(p=above, flagged=np.minimum(above, below) == 0)
 
 
 def check(run: Run, *, session: Sessions = None, model: str | None = None) -> pl.DataFrame:
@@ -88,8 +89,9 @@ def check(run: Run, *, session: Sessions = None, model: str | None = None) -> pl
     """
     tables = []
     for slot in sampled_slots(run, session, model):
-        whole = run.session(slot[0])
+        whole, fit = run.session(slot[0]), drawn(run, *slot, _REPLICATES)
         for name, block in chamber_blocks(whole).items():
             chamber = [pl.lit(name).alias("chamber")] * bool(whole.chambers)
-            tables.append(labelled(slot, _checked(run, *slot, *block).select(*chamber, pl.all())))
+            rows = _checked(whole, fit, run.settings.seed, *block)
+            tables.append(labelled(slot, rows.select(*chamber, pl.all())))
     return pl.concat(tables, how="vertical_relaxed")

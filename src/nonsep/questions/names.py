@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from nonsep.data.columns import SEAT
 from nonsep.errors import NonsepError
 from nonsep.messages import some
 
-_DETAILS = ("party", "state", "country", "chamber")
+_DETAILS = ("party", *SEAT)
 
 
 def _words(text: object) -> list[str]:

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from nonsep.questions.lines import lines
+from nonsep.data.columns import by_size
+from nonsep.questions.lines import along_dimensions, sampled_slots
 from nonsep.questions.standing import group_medians
 from nonsep.runs.run import Run
 
@@ -20,14 +21,13 @@ def party_positions(run: Run) -> pl.DataFrame:
     The gap has no `party`, and is signed so that it is positive on average.
     """
     model = str(moving_model(run))
-    seats = run.ideal_points.filter(model=model, dim=1).drop_nulls("party")
-    sizes = seats.group_by("party").len().sort("len", "party", descending=[True, False])
-    largest = sizes["party"][:_MOST_PARTIES].cast(pl.String).to_list()
+    seats = run.ideal_points.filter(model=model, dim=1)["party"]
+    largest = list(by_size(seats.sort()))[:_MOST_PARTIES]
     table = pl.concat(
         group_medians(line, "party").with_columns(dim=d)
-        for d in range(1, run.settings.dims + 1)
-        for line in lines(run, run.fit.filter(model=model)["session"].to_list(), d, model)
-    )
+        for slot in sampled_slots(run, run.fit.filter(model=model)["session"].to_list(), model)
+        for d, line in enumerate(along_dimensions(run, slot), 1)
+    ).sort("dim", maintain_order=True)
     group, against = pl.col("group"), pl.col("against")
     gap = group.is_in(largest[:2]) & against.is_in(largest[:2])
     table = table.filter(gap | (group.is_in(largest) & against.is_null()))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from nonsep.arguments import Names
 from nonsep.data.ballots import Ballot
 from nonsep.data.chambers import PRESIDENT, chamber_blocks, presidents_among
-from nonsep.data.columns import column_of
+from nonsep.data.columns import by_size, column_of
 from nonsep.data.sessions import Label
 from nonsep.errors import NonsepError
 from nonsep.questions.lines import Dimension, Line, Sessions, lines, summaries
@@ -72,9 +72,7 @@ def group_medians(line: Line, by: str) -> pl.DataFrame:
     column = column.set(
         pl.Series(presidents_among(line.members)) & column.ne_missing(PRESIDENT), None
     )
-    sizes = dict(
-        sorted(column.drop_nulls().value_counts(name="_").rows(), key=lambda row: (-row[1], row[0]))
-    )
+    sizes = by_size(column.sort())
     drawn = {
         name: np.median(line.places[:, np.flatnonzero(column.to_numpy() == name)], axis=1)
         for name in sizes

@@ -30,12 +30,14 @@ from nonsep.runs.run import Run, Slot, labelled
 if TYPE_CHECKING:
     from nonsep.likelihoods.interface import Likelihood
 
+type Drawn = tuple[Likelihood, Singles, Singles]
+
 # Past so many cells × draws, the draws are thinned, but to no fewer than the second.
 _MOST_TERMS, _LEAST_DRAWS = 150_000_000, 100
 _BALLOTS = pl.Series([each.name.lower().replace("_", " ") for each in Ballot])
 
 
-def drawn(run: Run, label: Label, model: str, most: int) -> tuple[Likelihood, Singles, Singles]:
+def drawn(run: Run, label: Label, model: str, most: int) -> Drawn:
     """Evenly spaced draws of the positions and of the items, at `most` about so many."""
     fitted = run.sampled_model(label, model)
     theta, items = map(np.concatenate, fitted.draws(run.stored(label, model)))

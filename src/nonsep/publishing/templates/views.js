@@ -1,8 +1,6 @@
 // The views of a search, of one member and of one roll call. Each returns the elements to show.
 
 const MOST_FOUND = 100;
-const TEXTS = ["bill", "resolution", "question", "description", "result"];
-const ESTIMATE = { mean: "Estimate", lower: "Lower", upper: "Upper" };
 
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
@@ -18,7 +16,7 @@ class Views {
 
   get rollCalls() {
     return (this.allRollCalls ??= (this.voteCharts[0]?.rows ?? []).map((row) => {
-      const text = TEXTS.map((field) => row[field]).filter(Boolean).join(" · ");
+      const text = this.texts.map((field) => row[field]).filter(Boolean).join(" · ");
       return { ...row, text, session: this.sessions[row.s] };
     }));
   }
@@ -72,7 +70,7 @@ class Views {
     );
     await this.path?.pick({ member: this.path.tables.people.person_id.indexOf(id) });
     const { name, party, about } = seats.at(-1);
-    const columns = { session: this.unit, party: "Party", scale: "Scale", ...ESTIMATE, rank: "Rank" };
+    const columns = { session: this.unit, party: "Party", scale: "Scale", ...this.estimate, rank: "Rank" };
     return [
       element("h2", {}, name),
       element("p", {}, [party, about].filter(Boolean).join(", ")),
