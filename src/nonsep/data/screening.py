@@ -1,13 +1,29 @@
 """Dropping the roll calls and members that say too little to be scaled."""
 
 import numpy as np
+import polars as pl
 
 from nonsep.arrays import Votes
-from nonsep.data.ballots import tallies
+from nonsep.data.ballots import Ballot, tallies
+from nonsep.data.chambers import presidents_among
 from nonsep.data.sessions import Session
 from nonsep.errors import NonsepError
 
 MINORITY, MIN_VOTES = 0.025, 20
+_CAST = {Ballot.YEA: "yeas_cast", Ballot.NAY: "nays_cast"}
+
+
+def counted(session: Session, ballot: Ballot) -> pl.Series:
+    """How many cast that ballot on each roll call, without any president."""
+    if (name := _CAST.get(ballot)) and name in session.roll_calls.columns:
+        return session.roll_calls[name]
+    return pl.Series((session.ballots[~presidents_among(session.members)] == ballot.value).sum(0))
+
+
+def tallied(session: Session) -> pl.DataFrame:
+    """The roll calls with their yeas and nays, which stay `counted` when members are dropped."""
+    counts = {name: counted(session, ballot) for ballot, name in _CAST.items()}
+    return session.roll_calls.with_columns(**counts)
 
 
 def screen(session: Session, minority: float = MINORITY, min_votes: int = MIN_VOTES) -> Session:

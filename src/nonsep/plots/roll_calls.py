@@ -9,8 +9,8 @@ import polars as pl
 
 from nonsep.arrays import Flags
 from nonsep.data.ballots import Ballot, in_zones, tallies
-from nonsep.data.chambers import presidents_among
 from nonsep.data.columns import TEXTS, details
+from nonsep.data.screening import counted
 from nonsep.data.sessions import Label, Session
 from nonsep.likelihoods.statistics import linear_predictor
 from nonsep.models import find
@@ -59,10 +59,6 @@ _WRAPPED = "replace({}, regexp('(.{{1,' + round(width / 5.6) + '}})(\\\\s+|$)', 
 
 def _tallies(session: Session) -> list[str]:
     """Such as "45 yeas, 43 nays". Paired and announced votes stand apart."""
-    own = session.ballots[~presidents_among(session.members)]
-    counts = {each: (own == each.value).sum(axis=0) for each in Ballot}
-    for name, ballot in (("yeas_cast", Ballot.YEA), ("nays_cast", Ballot.NAY)):
-        counts[ballot] = session.roll_calls.get_column(name, default=pl.Series(counts[ballot]))
     words = {
         Ballot.YEA: "for",
         Ballot.NAY: "against",
@@ -76,7 +72,7 @@ def _tallies(session: Session) -> list[str]:
             for k, (n, text) in enumerate(zip(row, words.values(), strict=True))
             if n or k < 2
         )
-        for row in zip(*(counts[each] for each in words), strict=True)
+        for row in zip(*(counted(session, each) for each in words), strict=True)
     ]
 
 

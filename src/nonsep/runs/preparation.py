@@ -7,27 +7,17 @@ import numpy as np
 import polars as pl
 
 from nonsep.arrays import Floats
-from nonsep.data.ballots import Ballot
-from nonsep.data.chambers import chambers_apart, presidents_among
+from nonsep.data.chambers import chambers_apart
 from nonsep.data.columns import column_of, matches
 from nonsep.data.links import Group, attendance_blocks, find_gap
 from nonsep.data.poles import describe, pole_matrix
-from nonsep.data.screening import screen
+from nonsep.data.screening import screen, tallied
 from nonsep.data.selection import selected
 from nonsep.data.sessions import Label, Panel, Pole, Session, check_size
 from nonsep.errors import NonsepError
 from nonsep.messages import listing, log, some
 from nonsep.models.interface import Prepared
 from nonsep.runs.settings import Settings
-
-
-def _tallied(session: Session) -> pl.DataFrame:
-    """The roll calls, with the votes that were cast before screening left any member out."""
-    if "yeas_cast" in session.roll_calls.columns:
-        return session.roll_calls
-    ballots = session.ballots[~presidents_among(session.members)]
-    counts = {"yeas_cast": ballots == Ballot.YEA.value, "nays_cast": ballots == Ballot.NAY.value}
-    return session.roll_calls.with_columns(**{k: each.sum(axis=0) for k, each in counts.items()})
 
 
 def screened(panel: Panel, settings: Settings) -> Panel:
@@ -38,7 +28,7 @@ def screened(panel: Panel, settings: Settings) -> Panel:
         check_size(whole.members.height, whole.roll_calls.height, f"{panel.unit} {whole.label}")
     for whole in selected(panel, settings.where, settings.since, settings.until):
         session = screen(
-            replace(whole, roll_calls=_tallied(whole), middle=settings.abstentions == "middle"),
+            replace(whole, roll_calls=tallied(whole), middle=settings.abstentions == "middle"),
             settings.minority,
             settings.min_votes,
         )
