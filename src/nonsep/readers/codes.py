@@ -16,7 +16,7 @@ from nonsep.readers import words
 from nonsep.readers.grid import NO_VALUE, Cells, Mask, Vocabulary
 from nonsep.readers.options import Notes, Options
 from nonsep.readers.table import Table
-from nonsep.sources.congress import CAST_CODES
+from nonsep.sources.congress import CAST_TEXTS
 
 Scheme = dict[str, Ballot]
 
@@ -40,7 +40,6 @@ MEANINGS: Scheme = dict.fromkeys(NO_VALUE, Ballot.UNKNOWN) | {
 }
 USUAL = {*MEANINGS, "1", "0", "-1", "6", "9"}
 
-_VOTEVIEW = {str(code): ballot for code, ballot in CAST_CODES.items()}
 # Hix, Noury and Roland's codes for the European Parliament, beside 1 and 2.
 _HIX = {"3": Ballot.ABSTAINED, "4": Ballot.ABSENT, "5": Ballot.NOT_A_MEMBER}
 # What codebooks use for no vote, if not for a yea or a nay.
@@ -136,7 +135,7 @@ def _completed(given: Scheme, stated: bool, table: Table) -> Scheme:
     elif stated:
         known = _BLANK_NUMBERS | known
     if {"1", "6"} <= yea | nay and yea <= set("123") and nay <= set("456"):
-        known |= _VOTEVIEW
+        known |= CAST_TEXTS
     elif (yea, nay) == ({"1"}, {"2"}) and words.first_of(["mepid"], table.headings):
         known |= _HIX
     scheme = {code: ballot for code, ballot in known.items() if not sign(ballot)}
@@ -175,7 +174,7 @@ def _recognised(counts: Counter[str]) -> Scheme:
     if min(counts["1"], counts["6"]) > max(counts[c] for c in "2345") and (
         total("16") > 2 * total("2345") and 20 * counts["6"] > counts["1"]
     ):
-        return _VOTEVIEW
+        return CAST_TEXTS
     if counts["-1"] > 2 * counts["0"]:
         return {"1": Ballot.YEA, "-1": Ballot.NAY, "0": Ballot.UNKNOWN}
     # With many of another number, 0 is as likely to be an absence as a nay.

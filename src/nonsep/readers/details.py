@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from nonsep.data.dates import certain_dates
 from nonsep.readers import words
 from nonsep.readers.grid import Cells
 from nonsep.readers.options import Notes
@@ -10,7 +11,6 @@ from nonsep.readers.part import blanked, folded
 
 # A longer number is a code, which a float would round.
 WHOLE = r"^-?[0-9]{1,15}$"
-_DATES = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%Y%m%d", "%d-%B-%Y", "%B-%d-%Y")
 # A date whose cell lost its format, from 1927 to 2064.
 _SERIAL, _DAYS_TO_1970 = r"^[1-5]\d{4}([.,]\d+)?$", 25_569
 
@@ -43,13 +43,13 @@ def typed_roll_calls(roll_calls: pl.DataFrame, notes: Notes) -> tuple[pl.DataFra
         if given.str.contains(_SERIAL).all(ignore_nulls=True) and given.count():
             notes.warn(f"{heading} is read as a spreadsheet's days since 1900.")
             given = (given.str.head(5).cast(pl.Int32) - _DAYS_TO_1970).cast(pl.Date).cast(pl.String)
-        if (dates := _dates(given)) is None:
+        if (dates := certain_dates(given)) is None:
             notes.warn(f"{heading} is not clearly dates, and is kept as date_text. Use 2024-12-31.")
             frame = frame.drop(heading).with_columns(date_text=given)
         elif heading.casefold() == "date":
             frame = frame.drop(heading)
     elif not whole:
-        dates = _dates(ids.str.replace(r" \(\d+\)$", ""))
+        dates = certain_dates(ids.str.replace(r" \(\d+\)$", ""))
     order = np.arange(len(ids))
     if dates is not None:
         frame = frame.with_columns(date=dates)
@@ -59,13 +59,3 @@ def typed_roll_calls(roll_calls: pl.DataFrame, notes: Notes) -> tuple[pl.DataFra
     if others:
         notes.tell(f"the roll calls' details are {', '.join(frame.columns[1:21])}.")
     return frame[order], order
-
-
-def _dates(column: pl.Series) -> pl.Series | None:
-    """The dates, if all the formats that fit every value agree."""
-    days = column.str.replace(r"[ T]\d\d?:\d\d.*$", "").str.replace_all(r"[ ,./-]+", "-")
-    if not days.str.contains(r"(^|-)\d{4}(-|$)|^\d{8}$").all():
-        return None
-    readings = [days.str.to_date(form, strict=False) for form in _DATES]
-    fitting = [dates for dates in readings if dates.null_count() == days.null_count()]
-    return fitting[0] if fitting and all(dates.equals(fitting[0]) for dates in fitting) else None

@@ -13,6 +13,7 @@ CAST_CODES = {
     **dict.fromkeys((7, 8), Ballot.ABSTAINED),
     9: Ballot.ABSENT,
 }
+CAST_TEXTS = {str(code): ballot for code, ballot in CAST_CODES.items()}
 # ICPSR numbers the states of each region in a run, from the code given here.
 _REGIONS = {
     1: "CT ME MA NH RI VT",

@@ -41,6 +41,15 @@ def optional(what: str, notes: list[str]) -> Iterator[None]:
         notes.append(f"the {what} could not be had. `nonsep fetch` tries again.")
 
 
+@contextmanager
+def required() -> Iterator[None]:
+    """Where the votes exist, another file's absence is a fault, and not a missing session."""
+    try:
+        yield
+    except AbsentError as error:
+        raise SourceError(str(error)) from error
+
+
 class Source:
     """A data set's files, each known by its role in the registry, such as "votes"."""
 

@@ -9,12 +9,14 @@ import numpy as np
 import polars as pl
 
 from nonsep.data.ballots import Ballot
+from nonsep.data.dates import certain_dates
 from nonsep.data.issues import SEPARATOR
 from nonsep.data.ranges import parse_range
 from nonsep.errors import NonsepError
 from nonsep.messages import some
 from nonsep.sources.cache import Record
-from nonsep.sources.download import AbsentError, Source, SourceError, optional
+from nonsep.sources.conflicts import CELL, without_conflicts
+from nonsep.sources.download import AbsentError, Source, optional, required
 from nonsep.sources.registry import Dataset
 
 _MEANT = {1: Ballot.YEA, 2: Ballot.ABSTAINED, 3: Ballot.NAY, 8: Ballot.ABSENT}
@@ -32,7 +34,6 @@ _FLAGS = {
 }
 _TEXTS = {"unres": "resolution", "short": "description", "descr": "details"}
 COLUMNS = [*NEEDED, *_FLAGS, *_TEXTS, "date", "countryname"]
-_BALLOT = ["roll_call_id", "member_id"]
 _SCORES = {"member_id": pl.Int64, "session": pl.Int64, "published_score": pl.Float64}
 
 
@@ -73,13 +74,10 @@ def _dates(texts: pl.Series) -> pl.Series:
 
     Until 2003 the publisher gives a day from 1 to 7, which is not the day of the month.
     """
-    days = texts.str.extract(r"^([\d./-]+)").str.replace_all(r"[./]", "-")
-    readings = [
-        days.str.to_date(form, strict=False) for form in ("%Y-%m-%d", "%m-%d-%Y", "%d-%m-%Y")
-    ]
-    fitting = [each for each in readings if each.null_count() == days.null_count()]
-    certain = len(fitting) == 1 and (fitting[0].dt.day() > 7).any()
-    return fitting[0] if certain else pl.repeat(None, len(texts), dtype=pl.Date, eager=True)
+    dates = certain_dates(texts.str.extract(r"^([\d./-]+)"))
+    if dates is not None and (dates.dt.day() > 7).any():
+        return dates
+    return pl.repeat(None, len(texts), dtype=pl.Date, eager=True)
 
 
 def _roll_calls(rows: pl.DataFrame, series: Mapping[int, int]) -> pl.DataFrame:
@@ -105,13 +103,10 @@ def _roll_calls(rows: pl.DataFrame, series: Mapping[int, int]) -> pl.DataFrame:
 
 def record_of(rows: pl.DataFrame, dataset: Dataset, series: Mapping[int, int]) -> Record:
     """From one of the tables of `by_session`."""
-    notes = []
+    notes: list[str] = []
     if blank := rows["member_id"].null_count():
         notes.append(f"{blank:,} votes with no country code are left out.")
-    votes = rows.drop_nulls("member_id").select(*_BALLOT, "code").unique()
-    in_conflict = pl.len().over(_BALLOT) > 1
-    if voters := votes.filter(in_conflict)["member_id"].unique().sort().to_list():
-        notes.append(f"votes recorded in two ways are left out (ccode {some(voters, 5)}).")
+    votes = without_conflicts(rows.drop_nulls("member_id").select(*CELL, "code"), "ccode", notes)
     code = pl.col("member_id").cast(pl.String)
     groups = {n: name for name, codes in dataset.names["party"].items() for n in parse_range(codes)}
     own = [pl.col(name) for name in ("countryname",) if name in rows]
@@ -124,8 +119,7 @@ def record_of(rows: pl.DataFrame, dataset: Dataset, series: Mapping[int, int]) -
         ),
         party=pl.col("member_id").replace_strict(groups, default=None),
     )
-    votes = votes.filter(~in_conflict).sort(_BALLOT)
-    return Record(votes, members, _roll_calls(rows, series), tuple(notes))
+    return Record(votes.sort(CELL), members, _roll_calls(rows, series), tuple(notes))
 
 
 def _sessions(source: Source, session: int) -> dict[int, pl.DataFrame]:
@@ -163,12 +157,8 @@ def _scores(source: Source, session: int) -> pl.DataFrame:
 
 
 def _series(source: Source, session: int) -> dict[int, int]:
-    try:
-        with source.parsing("repeats", session):
-            return series_of(pl.read_csv(source.get("repeats", session), infer_schema=False))
-    except AbsentError as error:
-        # The votes exist, so this is a fault of the source, not a session that it lacks.
-        raise SourceError(str(error)) from error
+    with required(), source.parsing("repeats", session):
+        return series_of(pl.read_csv(source.get("repeats", session), infer_schema=False))
 
 
 def read(source: Source, session: int) -> Record:

@@ -5,8 +5,9 @@ import polars as pl
 from nonsep.data.issues import SEPARATOR
 from nonsep.messages import some
 from nonsep.sources.cache import Record
+from nonsep.sources.conflicts import CELL, without_conflicts
 from nonsep.sources.congress import CAST_CODES, is_president
-from nonsep.sources.download import AbsentError, Source, SourceError, optional
+from nonsep.sources.download import AbsentError, Source, optional, required
 
 # For each file, our name for a column, then Voteview's name and the type. Types are given, since
 # a column can be blank for thousands of rows.
@@ -43,7 +44,6 @@ _COLUMNS: dict[str, _Columns] = {
 }
 # A new Congress has no scores at first.
 _SCORES = [name for name in _COLUMNS["members"] if "_dim" in name]
-_BALLOT = ("roll_call_id", "member_id")
 ISSUE_COLUMNS = ("clausen", "peltzman", "issue", "policy_area")
 
 
@@ -73,10 +73,10 @@ def read(source: Source, congress: int) -> Record:
     with optional("issue codes", notes):
         coded = _issues(source, congress) if "codes" in source.dataset.files else coded
     roll_calls = roll_calls.join(coded, on="roll_call_id", how="left", maintain_order="left")
-    positions = votes.sort(_BALLOT).group_by("member_id").agg(pl.all())
+    positions = votes.sort(CELL).group_by("member_id").agg(pl.all())
     presidents = listed.filter(is_president(listed["chamber"])).unique("member_id", keep="first")
     presidents = presidents.drop("chamber").join(positions, "member_id").sort("member_id")
-    votes = votes.join(members, on="member_id", how="semi").sort(_BALLOT)
+    votes = votes.join(members, on="member_id", how="semi").sort(CELL)
     tables = votes, members.sort("member_id"), roll_calls
     return Record(*tables, tuple(notes), presidents=presidents.to_dicts())
 
@@ -115,21 +115,13 @@ def _votes(source: Source, congress: int, notes: list[str]) -> pl.DataFrame:
         or not votes["code"].is_in(list(CAST_CODES)).all()
     ):
         raise source.unusable("votes", congress, "has a blank entry or a cast code outside 0-9")
-    votes = votes.unique()
-    in_conflict = pl.len().over(_BALLOT) > 1
-    if voters := votes.filter(in_conflict)["member_id"].to_list():
-        notes.append(f"votes recorded in two ways are left out (ICPSR {some(sorted(voters), 5)}).")
-        votes = votes.filter(~in_conflict)
-    return votes
+    return without_conflicts(votes, "ICPSR", notes)
 
 
 def _members(source: Source, congress: int) -> pl.DataFrame:
-    try:
+    with required():
         members = _table(source, "members", congress)
         parties = _table(source, "parties", congress).unique("party_code", keep="last")
-    except AbsentError as error:
-        # The votes exist, so this is a fault of the source, not a Congress that it lacks.
-        raise SourceError(str(error)) from error
     return members.join(parties, on="party_code", how="left", maintain_order="left").select(
         "member_id",
         pl.col("person_id").fill_null(pl.col("member_id").cast(pl.String)),

@@ -17,7 +17,7 @@ from nonsep.messages import some
 from nonsep.readers.formats.frames import from_pandas
 from nonsep.readers.grid import LEAST_DIGITS, Grid, check_shape, from_rows
 from nonsep.readers.options import Notes
-from nonsep.sources.congress import CAST_CODES
+from nonsep.sources.congress import CAST_TEXTS
 
 # A party code of four digits takes the last place of the state's name.
 _ORD = re.compile(
@@ -82,7 +82,7 @@ def _read_ord(content: bytes, notes: Notes) -> Grid:
         from_rows(([*details, *votes] for *details, votes in rows), notes),
         headings=[*_ORD.groupindex, *map(str, range(1, end - start + 1))],
         first_vote=len(_ORD.groupindex),
-        codes={str(code): ballot for code, ballot in CAST_CODES.items()},
+        codes=CAST_TEXTS,
     )
 
 
