@@ -1,3 +1,5 @@
+import re
+
 import polars as pl
 import pytest
 
@@ -33,6 +35,15 @@ def test_the_layout(save):
     assert first.roll_calls["issue_area"].to_list() == ["Economic activity", None]
     assert str(first.roll_calls["date"][1]) == "1947-01-06"
     assert len(nonsep.read(save([HEADINGS, *ROWS]), session="1947")) == 1
+
+
+@pytest.mark.parametrize("between", [" ", "_", "."])
+def test_headings_in_another_spelling(save, between):
+    headings = [re.sub("(?=[A-Z])", between, each).title() for each in HEADINGS]
+    usual, found = (nonsep.read(save([each, *ROWS]))[1946] for each in (HEADINGS, headings))
+    assert found.ballots.tolist() == usual.ballots.tolist()
+    assert found.members.equals(usual.members)
+    assert found.roll_calls.equals(usual.roll_calls)
 
 
 def test_other_files_are_named(save):

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from nonsep.data.ballots import Ballot
-from nonsep.data.ranges import format_range, parse_range
+from nonsep.data.ranges import format_range
 from nonsep.data.sessions import Panel, Pole, Session
-from nonsep.readers.forms import by_heading
 from nonsep.readers.options import Options
+from nonsep.readers.published import by_heading, sessions_asked
 from nonsep.readers.table import Table
-from nonsep.readers.words import fold
+from nonsep.readers.words import plain
 
 _KEYS = ["caseid", "term", "justice", "justicename", "majority"]
 _DETAILS = ["issuearea", "direction", "datedecision", "casename", "uscite"]
@@ -37,7 +37,7 @@ _COURT = Panel(
 
 def is_court(table: Table, options: Options) -> bool:
     """With stated codes or columns, it is read as any other table."""
-    headings = set(map(fold, table.names))
+    headings = set(map(plain, table.names))
     if {"caseid", "term", "majvotes"} <= headings and "justice" not in headings:
         raise table.notes.error(
             "this is the Supreme Court Database's case-centred file, which has no justice's vote. "
@@ -105,15 +105,11 @@ def _term(rows: pl.DataFrame, justices: pl.DataFrame) -> Session:
 
 def read_court(table: Table, options: Options) -> Panel:
     """`--session` may choose a range of terms."""
-    votes, notes, chosen = _votes(table), table.notes, options.session or "term"
+    votes, notes = _votes(table), table.notes
     terms = {term: rows for (term,), rows in votes.partition_by("term", as_dict=True).items()}
-    asked = sorted(terms) if fold(chosen) == "term" else parse_range(chosen)
-    if lacking := set(asked) - set(terms):
-        raise notes.error(
-            f"it has terms {format_range(sorted(terms))}, not {format_range(lacking)}."
-        )
+    asked = sessions_asked(terms, options.session, "term", notes)
     notes.tell(
-        f"this is the Supreme Court Database, for terms {format_range(sorted(terms))}. A vote with "
+        f"this is the Supreme Court Database, for terms {format_range(terms)}. A vote with "
         "the majority is a yea, and a dissent a nay."
     )
     justices = _justices(votes)

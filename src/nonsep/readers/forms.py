@@ -15,19 +15,12 @@ from nonsep.readers.grid import LEAST_DIGITS, NO_VALUE, Cells, Vocabulary
 from nonsep.readers.header import find_table
 from nonsep.readers.identity import counts_rows, id_column, with_full_names
 from nonsep.readers.options import Notes, Options
-from nonsep.readers.part import blanked, columns_for
+from nonsep.readers.part import columns_for
 from nonsep.readers.roles import vote_column
 from nonsep.readers.table import Table, distinct
 
 _TICKED = {"1", "x", "true", "yes", "y", "*", "✓", "✔"}
 _UNTICKED = {*NO_VALUE, "0", "false", "no", "n", "-"}
-
-
-def by_heading(table: Table, headings: Sequence[str]) -> pl.DataFrame:
-    """The columns with those folded headings, under them, and with null for `NA` and its like."""
-    places = {words.fold(name): n for n, name in reversed(list(enumerate(table.names)))}
-    frame = table.frame(places[name] for name in headings if name in places)[table.above :]
-    return pl.DataFrame([blanked(column).alias(words.fold(column.name)) for column in frame])
 
 
 def _replaced(

@@ -3,22 +3,22 @@
 from dataclasses import replace
 from typing import Any
 
-from nonsep.data.ranges import format_range, parse_range
+from nonsep.data.ranges import format_range
 from nonsep.data.sessions import Panel, Session
 from nonsep.errors import NonsepError
-from nonsep.readers.forms import by_heading
 from nonsep.readers.options import Options
+from nonsep.readers.published import by_heading, sessions_asked
 from nonsep.readers.table import Table
-from nonsep.readers.words import fold
+from nonsep.readers.words import plain
 from nonsep.sources import registry, un
 
 
 def is_un(table: Table, options: Options) -> bool:
     """With stated codes or columns, or with votes in words, it is read as any other table."""
-    headings = set(map(fold, table.names))
+    headings = set(map(plain, table.names))
     if (
         options.states_layout
-        or fold(options.session or "") in headings - {"session"}
+        or plain(options.session or "session") in headings - {"session"}
         or un.NEEDED.keys() - headings
     ):
         return False
@@ -39,10 +39,7 @@ def read_un(table: Table, repeats: Table | None, options: Options) -> Panel:
             f"it is laid out as the UN's votes are, but {error}. Mend that, or give its codes with "
             "--yea and --nay."
         ) from None
-    chosen = options.session or "session"
-    asked = list(held) if fold(chosen) == "session" else parse_range(chosen)
-    if lacking := set(asked) - set(held):
-        raise notes.error(f"it has sessions {format_range(held)}, not {format_range(lacking)}.")
+    asked = sessions_asked(held, options.session, "session", notes)
     notes.tell(
         f"these are the UN General Assembly's sessions {format_range(held)}. A yea is 1, an "
         "abstention 2, a nay 3 and an absence 8, and 9 is for non-members."
