@@ -4,6 +4,7 @@ import json
 import struct
 from dataclasses import replace
 
+import polars as pl
 import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
@@ -108,6 +109,26 @@ def test_after_back_the_menus_agree_with_the_charts(browser, awkward):
     figure = drawn(browser, "map")
     assert "Session: 2" in found(figure, "svg")[0].text
     assert Select(figure.find_element("name", "session")).first_selected_option.text == "2"
+
+
+@pytest.mark.parametrize("name", ["spectrum", "map"])
+def test_the_legend_has_the_parties_of_the_session_shown(browser, legislature, name):
+    def with_rival(session, rival):
+        party = pl.when(pl.col("member_id") < 30).then(pl.lit("Steady")).otherwise(pl.lit(rival))
+        return replace(session, members=session.members.with_columns(party=party))
+
+    def legend():
+        return [each.text for each in found(figure, ".role-legend-label text")]
+
+    panel = legislature(labels=(1, 2))
+    panel = replace(panel, sessions=tuple(map(with_rival, panel, ["Old", "New"], strict=True)))
+    opened(browser, nonsep.fit(panel, model="separable"))
+    figure = drawn(browser, name)
+    assert legend() == ["Steady", "Old"]
+    Select(figure.find_element("name", "session")).select_by_index(1)
+    until(browser, lambda: "Session: 2" in figure.text)
+    assert legend() == ["Steady", "New"]
+    errors(browser)
 
 
 def test_a_roll_call_s_view(browser, awkward):

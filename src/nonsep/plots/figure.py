@@ -220,7 +220,7 @@ def named(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _channel(
-    kind: Any, field: str, names: Sequence[str], values: Iterable[Any], **legend: Any
+    kind: Any, field: str, names: Sequence[str], values: Iterable[Any], /, **legend: Any
 ) -> Any:
     scale = alt.Scale(domain=list(names), range=[v for v, _ in zip(cycle(values), names)])
     shown = alt.Legend(title=None, **legend) if len(names) > 1 else None
@@ -228,18 +228,24 @@ def _channel(
 
 
 class Series:
-    """The channels that tell apart the values of one `field`."""
+    """The channels that tell apart the values of one `field`, and any parameters' `values`."""
 
     def __init__(self, rows: pl.DataFrame, field: str = "model") -> None:
         names = rows[field].unique(maintain_order=True).to_list()
         self.names, self.field = names, field
+        self.values: dict[str, Any] = {}
         self.colour = _channel(alt.Color, field, names, _PALETTE, columns=4)
         self.shape = _channel(alt.Shape, field, names, _SHAPES, columns=4)
         self.dash = _channel(alt.StrokeDash, field, names, _DASHES).legend(None)
 
 
-def parties(rows: pl.DataFrame, by: str = "party") -> tuple[pl.DataFrame, Series]:
-    """`rows` with a `group` that pools the smallest parties or other groups, and its channels."""
+def parties(
+    rows: pl.DataFrame, by: str = "party", picker: Picker | None = None
+) -> tuple[pl.DataFrame, Series]:
+    """`rows` with a `group` that pools the smallest parties or other groups, and its channels.
+
+    The legend lists the groups that a `picker` shows. Each keeps its colour whatever is picked.
+    """
     party = pl.col(by).cast(pl.String)
     largest = list(by_size(rows[by]))[:_MOST_PARTIES]
     rows = rows.with_columns(
@@ -250,8 +256,14 @@ def parties(rows: pl.DataFrame, by: str = "party") -> tuple[pl.DataFrame, Series
     taken = [known.get(name.lower()) for name in names]
     spare = cycle([colour for colour in _PALETTE if colour not in taken] or _PALETTE)
     colours, marks = [colour or next(spare) for colour in taken], Series(rows, "group")
-    marks.colour = _channel(alt.Color, "group", names, colours, orient="right")
-    marks.shape = _channel(alt.Shape, "group", names, _SHAPES, orient="right")
+    legend: dict[str, Any] = {"orient": "right"}
+    if picker:
+        shown = set(rows[picker.field, "group"].rows())
+        places = range(len(picker.options))
+        marks.values["groups"] = [[name for name in names if (n, name) in shown] for n in places]
+        legend["values"] = alt.ExprRef(f"groups[{picker.parameter}]")
+    marks.colour = _channel(alt.Color, "group", names, colours, **legend)
+    marks.shape = _channel(alt.Shape, "group", names, _SHAPES, **legend)
     return rows, marks
 
 

@@ -1,5 +1,6 @@
 """Whom a chart names, and how it colours them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ import polars as pl
 from nonsep.arrays import Flags
 from nonsep.data.chambers import presidents_among
 from nonsep.data.columns import column_of
-from nonsep.plots.figure import BLACK, Series, parties
+from nonsep.plots.figure import BLACK, Picker, Series, parties
 from nonsep.questions.names import find_member
 from nonsep.runs.run import Run
 
@@ -33,12 +34,14 @@ class Marking:
 USUAL = Marking()
 
 
-def coloured(run: Run, rows: pl.DataFrame, by: str) -> tuple[pl.DataFrame, Series]:
+def coloured(
+    run: Run, rows: pl.DataFrame, by: str, picker: Picker | None = None
+) -> tuple[pl.DataFrame, Series]:
     """As `parties`, by any column of the members. Without parties, the poles serve."""
     if by == "party" and not rows["party"].count():
         by = next((p.column for p in run.settings.poles(run.session(run.labels[0]).poles)), by)
     if by == "party":
-        return parties(rows)
+        return parties(rows, by, picker)
     groups = pl.concat(
         members.select(
             "member_id", session=pl.lit(label), by=column_of(members, by).cast(pl.String)
@@ -54,7 +57,7 @@ def coloured(run: Run, rows: pl.DataFrame, by: str) -> tuple[pl.DataFrame, Serie
         marks.colour = alt.Color("group:Q", title=by).scale(scheme="viridis").legend(orient="right")
         marks.shape = alt.ShapeValue("circle")
         return rows.with_columns(group=numbers), marks
-    return parties(rows, "by")
+    return parties(rows, "by", picker)
 
 
 def chosen(run: Run, rows: pl.DataFrame, label: tuple[str, ...] | None) -> pl.Expr:
@@ -90,17 +93,17 @@ def _outliers(rows: pl.DataFrame, flat: bool) -> Flags:
 
 
 def marked(
-    run: Run, rows: pl.DataFrame, marking: Marking, charts: list[str], flat: bool
+    run: Run, rows: pl.DataFrame, marking: Marking, pickers: Sequence[Picker], flat: bool
 ) -> tuple[pl.DataFrame, Series]:
-    """With a `group` and a `label`, for points at `x` and `y`. Those columns tell `charts` apart.
+    """With a `group` and a `label`, for points at `x` and `y`.
 
-    A chart is `flat` if its `y` is only a rank.
+    The legend follows the first of the `pickers`. A chart is `flat` if its `y` is only a rank.
     """
-    rows, marks = coloured(run, rows, marking.colour)
+    rows, marks = coloured(run, rows, marking.colour, pickers[0])
     named: Any = chosen(run, rows, marking.label)
     if marking.label is None:
         named = np.zeros(len(rows), bool)
-        for own in rows.with_row_index().partition_by(charts):
+        for own in rows.with_row_index().partition_by([each.field for each in pickers]):
             named[own["index"]] = _outliers(own, flat)
         named = pl.Series(named)
     return rows.with_columns(label=pl.when(named).then(SURNAME)), marks

@@ -30,7 +30,8 @@ def offsets(run: Run, marking: Marking = USUAL) -> Iterator[Figure]:
     )
     rows = rows.unique(["member_id", "issue", "x"], maintain_order=True)
     rows = rows.with_columns(y="mean", k=pl.col("issue").cast(pl.Enum(issues)).to_physical())
-    rows, marks = marked(run, rows, marking, ["k"], flat=False)
+    pickers = (Picker("issue", "Issue", "k", issues),)
+    rows, marks = marked(run, rows, marking, pickers, flat=False)
     rows = rows.select("k", "name", "person_id", "group", "label", "x", *ESTIMATE)
     columns = {"name": "Name", "x": "Usual position", **ESTIMATE, "mean": "Offset"}
     base = alt.Chart(ROWS).transform_filter("datum.k == issue")
@@ -48,13 +49,13 @@ def offsets(run: Run, marking: Marking = USUAL) -> Iterator[Figure]:
     caption = (
         "Members above 0 stand further toward the high end on this issue than they usually do."
     )
-    picker = Picker("issue", "Issue", "k", issues)
     yield Figure(
         "offsets",
         "Who departs on an issue",
         caption,
         chart,
         rows,
-        pickers=(picker,),
+        pickers=pickers,
+        values=marks.values,
         columns=columns,
     )

@@ -92,7 +92,7 @@ def member_map(
     rows = rows if session is None else rows.filter(session=session)
     rows = rows.with_columns(m=pl.col("model").cast(pl.Enum(models)).to_physical())
     (rows, marks), (x, y) = (
-        marked(run, rows, marking, ["s", "m"], run.settings.dims == 1),
+        marked(run, rows, marking, pickers, run.settings.dims == 1),
         axes(run, models[0], dim),
     )
     base = alt.Chart(ROWS).transform_filter(f"{IN_SESSION} && datum.m == model")
@@ -112,7 +112,7 @@ def member_map(
     name = f"{f'{own}-'.lower() * bool(own)}map{f'-{dim}' * (dim > 2)}"
     about = name, "The members", f"Members' ideal points{intervals}.", chart
     rows = rows.drop(*KEYS, "member_id")
-    return Figure(*about, rows, {}, pickers, limits(run, rows), columns)
+    return Figure(*about, rows, {}, pickers, limits(run, rows) | marks.values, columns)
 
 
 def _at(axis: Any, field: str) -> Any:

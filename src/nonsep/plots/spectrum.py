@@ -15,7 +15,8 @@ def spectrum(run: Run, table: pl.DataFrame, marking: Marking = USUAL) -> Figure:
     people = run.ideal_points.select("session", "member_id", "person_id").unique()
     rows = placed(run, table.join(people, ["session", "member_id"], maintain_order="left"))
     rows = rows.with_columns(x="mean", y=pl.col("mean").rank("ordinal").over("s"))
-    rows, marks = marked(run, rows, marking, ["s"], flat=True)
+    pickers = (session_picker(run),)
+    rows, marks = marked(run, rows, marking, pickers, flat=True)
     columns = {"y": "Rank", "name": "Name", "party": "Party", **ESTIMATE}
     rows = rows.select("s", "person_id", "group", "label", *columns).sort("s", "y")
     base = alt.Chart(ROWS).transform_filter(IN_SESSION)
@@ -38,4 +39,4 @@ def spectrum(run: Run, table: pl.DataFrame, marking: Marking = USUAL) -> Figure:
     intervals = ", with 95% intervals" * rows["lower"].is_not_null().any()
     caption = f"Every member in order, from the low end to the high end{intervals}."
     about = "spectrum", "Who is left of whom", caption, chart
-    return Figure(*about, rows, pickers=(session_picker(run),), columns=columns)
+    return Figure(*about, rows, pickers=pickers, values=marks.values, columns=columns)
