@@ -46,6 +46,13 @@ def test_headings_in_another_spelling(save, between):
     assert found.roll_calls.equals(usual.roll_calls)
 
 
+def test_dates_with_the_day_first(save):
+    days = ["18/11/1946", "18/11/1946", "06/01/1947", "20/10/1947"]
+    rows = [[*row[:-1], day] for row, day in zip(ROWS, days, strict=True)]
+    dates = nonsep.read(save([HEADINGS, *rows]))[1946].roll_calls["date"]
+    assert list(map(str, dates)) == ["1946-11-18", "1947-01-06"]
+
+
 def test_other_files_are_named(save):
     with pytest.raises(nonsep.NonsepError, match="case-centred"):
         nonsep.read(save([["caseId", "term", "majVotes"], *[["1946-001", 1946, 8]] * 3]))

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from nonsep.data.ballots import Ballot
+from nonsep.data.dates import certain_dates
 from nonsep.data.ranges import format_range
 from nonsep.data.sessions import Panel, Pole, Session
 from nonsep.readers.options import Options
@@ -46,6 +47,14 @@ def is_court(table: Table, options: Options) -> bool:
     return not options.states_layout and set(_KEYS) <= headings
 
 
+def _dates(texts: pl.Series) -> pl.Series:
+    """The publisher puts the month first, but a spreadsheet may have written them anew."""
+    if (dates := certain_dates(texts)) is not None:
+        return dates
+    usual, iso = (texts.str.to_date(form, strict=False) for form in ("%m/%d/%Y", "%Y-%m-%d"))
+    return usual.fill_null(iso)
+
+
 def _votes(table: Table) -> pl.DataFrame:
     """A row for each justice and case. A case with several dockets or issues counts once."""
     frame = by_heading(table, [*_KEYS, *_DETAILS])
@@ -62,6 +71,7 @@ def _votes(table: Table) -> pl.DataFrame:
             )
     whole = pl.col("term", "justice", "majority", "issuearea", "direction")
     frame = frame.with_columns(whole.cast(pl.Float64, strict=False).cast(pl.Int64, strict=False))
+    frame = frame.with_columns(_dates(frame["datedecision"]))
     return frame.drop_nulls("caseid").unique(
         ["caseid", "justice"], keep="first", maintain_order=True
     )
@@ -84,11 +94,10 @@ def _justices(votes: pl.DataFrame) -> pl.DataFrame:
 
 def _term(rows: pl.DataFrame, justices: pl.DataFrame) -> Session:
     areas = dict(enumerate(_AREAS.split("; "), 1))
-    day = pl.col("datedecision").str
     cases = rows.unique("caseid", keep="first").sort("caseid")
     roll_calls = cases.select(
         roll_call_id="caseid",
-        date=pl.coalesce(day.to_date(form, strict=False) for form in ("%m/%d/%Y", "%Y-%m-%d")),
+        date="datedecision",
         description="casename",
         citation="uscite",
         issue_area=pl.col("issuearea").replace_strict(areas, default=None),
