@@ -42,6 +42,16 @@ def test_the_file_reads_back_and_is_never_overwritten(tmp_path):
         nonsep.simulate(**SMALL, seed=2).write(votes)
 
 
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    nonsep.simulate(**SMALL).write("~/votes.csv")
+    nonsep.montecarlo(1, **SMALL, out="~/study")
+    assert (tmp_path / "home/votes.csv").exists()
+    assert (tmp_path / "home/study/montecarlo.parquet").exists()
+
+
 def test_a_study_resumes_to_the_result_of_an_unbroken_one(tmp_path):
     first = nonsep.montecarlo(2, **SMALL, loo=True, out=tmp_path, jobs=1)
     # A mark that a second fit would wipe out.

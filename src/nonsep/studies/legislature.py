@@ -85,7 +85,7 @@ class Simulation:
 
     def write(self, path: str | PathLike[str]) -> tuple[Path, Path]:
         """Write the votes as CSV, and the truth beside them. Returns both paths."""
-        session, file = self.panel.sessions[0], Path(path)
+        session, file = self.panel.sessions[0], Path(path).expanduser()
         if file.suffix.lower() != ".csv":
             raise NonsepError(f"The votes are written as CSV, so end {file} with .csv.")
         names = [f"vote_{number}" for number in session.roll_calls["roll_call_id"]]

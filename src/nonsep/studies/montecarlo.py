@@ -160,7 +160,10 @@ def montecarlo(
         whole_number("seed", seed, 0),
     )
     wanted = set(range(1, whole_number("replicates", replicates, 1) + 1))
-    with tempfile.TemporaryDirectory() as scratch, locked(folder := Path(out or scratch)):
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        locked(folder := Path(out or scratch).expanduser()),
+    ):
         tables = _held(folder, study)
         due = sorted(wanted.difference(*(table["replicate"] for table in tables)))
         with workers(jobs, cluster) as pool, tracking(len(due), progress) as tracker:
