@@ -7,13 +7,11 @@ from typing import Annotated, Any
 import typer
 
 import nonsep
-from nonsep.cli.options import Jobs, RunFolder, Texts, option, show
+from nonsep.cli.options import Jobs, Model, RunFolder, Save, Texts, option, save, show
 
 Sessions = Annotated[str | None, option("RANGE", "Only these sessions.")]
 Dim = Annotated[str | None, option("N", "A dimension's number or name. By default, the spectrum.")]
-Model = Annotated[str | None, option("NAME", "By default, the run's first.")]
 Where = Annotated[Texts, option("COLUMN=VALUE", "Only these members. Also != and ~.")]
-Save = Annotated[Path | None, option("FILE", "Also save the whole table as CSV.", dir_okay=False)]
 Name = Annotated[str, typer.Argument(metavar="NAME", help="Any part of it, or NAME@SESSION.")]
 _CANDIDATES = 5
 _WIDEST_TEXT = 50
@@ -27,10 +25,7 @@ def _answer(table: Any, out: Path | None, shown: Any, *legend: str, decimals: in
     )
     typer.echo(f"\n{textwrap.fill(' '.join(legend) + scale, 80)}")
     if out:
-        from nonsep.files import write_files
-        from nonsep.publishing.export import as_csv
-
-        write_files({out: as_csv(table)})
+        save(table, out)
 
 
 def _described(rows: Any) -> Any:

@@ -14,11 +14,14 @@ from nonsep.cli.options import (
     MaxIterations,
     Minority,
     MinVotes,
+    Model,
     RunFolder,
+    Save,
     Seed,
     Term,
     Texts,
     option,
+    save,
     show,
 )
 from nonsep.cli.reading import given, panel_from, with_reading
@@ -135,8 +138,6 @@ def dimensions(
     reading: dict[str, Any],
 ) -> None:
     """Recommend a number of dimensions, by how well each predicts votes that are held out."""
-    from nonsep.files import write_files
-    from nonsep.publishing.export import as_csv
     from nonsep.runs.folders import folder_name
 
     limits = given({"minority": minority, "min_votes": min_votes})
@@ -152,7 +153,7 @@ def dimensions(
     typer.echo("\nThe fewest dimensions that predict within two standard errors of the best:")
     for label, dims in table.filter("recommended")["session", "dims"].rows():
         typer.echo(f"  {panel.unit} {label}: {dims}{', the most tried' * (dims == most)}")
-    write_files({out / "dimensions.csv": as_csv(table)})
+    save(table, out / "dimensions.csv")
     nonsep.dimensions_figure(table, out)
     typer.echo(f"\nThe table and its chart are in {out}")
 
@@ -162,22 +163,17 @@ def score(
     run: RunFolder,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Their votes, as for `fit`.")],
     session: Annotated[str | None, option("LABEL", "The session of these roll calls.")] = None,
-    model: Annotated[str | None, option("NAME", "By default, the run's first.")] = None,
-    out: Annotated[
-        Path | None, option("FILE", "Also save the table as CSV.", dir_okay=False)
-    ] = None,
+    model: Model = None,
+    out: Save = None,
     jobs: Jobs = None,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Place more people on a run's scale from their votes, without fitting it again."""
-    from nonsep.files import write_files
-    from nonsep.publishing.export import as_csv
-
     opened, votes = nonsep.open_run(run), nonsep.read(file, **reading)
     if out and out.exists() and out.samefile(file.expanduser()):
         raise nonsep.NonsepError(f"--out would overwrite the votes in {file}. Name another file.")
     table = nonsep.score(opened, votes, session=session, model=model, jobs=jobs)
     show(opened.with_names(table).drop("member_id"), decimals=2)
     if out:
-        write_files({out: as_csv(table)})
+        save(table, out)

@@ -1,4 +1,4 @@
-"""Arguments and options that several commands take, and how they show a table."""
+"""Arguments and options that several commands take, and how they show and save a table."""
 
 import json
 from pathlib import Path
@@ -25,6 +25,8 @@ Minority = Annotated[
     float | None, option("SHARE", "Drop roll calls with no larger minority (0.025).")
 ]
 MinVotes = Annotated[int | None, option("N", "Drop members with fewer votes (20).")]
+Model = Annotated[str | None, option("NAME", "By default, the run's first.")]
+Save = Annotated[Path | None, option("FILE", "Also save the whole table as CSV.", dir_okay=False)]
 Seed = Annotated[int, option("N", "The random seed.")]
 
 
@@ -38,3 +40,11 @@ def show(frame: Any, decimals: int = 3) -> None:
         return f"{value:.{decimals}f}" if isinstance(value, float) else str(value)
 
     typer.echo(Table.of(frame, cell).text())
+
+
+def save(frame: Any, file: Path) -> None:
+    """Write a polars frame as CSV."""
+    from nonsep.files import write_files
+    from nonsep.publishing.export import as_csv
+
+    write_files({file: as_csv(frame)})
