@@ -20,3 +20,9 @@ def test_each_question_is_shown_and_saved(command, awkward, tmp_path, words, col
     assert done.returncode == 0, done.stderr
     assert column in done.stdout
     assert pl.read_csv(tmp_path / "answer.csv")[column].count()
+
+
+def test_a_negative_count_is_refused(command, awkward):
+    done = command("predict", awkward.path, "--count", "-1")
+    assert done.returncode == 1
+    assert "count must be a whole number" in done.stderr

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import nonsep
+from nonsep.arguments import whole_number
 from nonsep.cli.options import Jobs, Model, RunFolder, Save, Texts, option, save, show
 
 Sessions = Annotated[str | None, option("RANGE", "Only these sessions.")]
@@ -174,7 +175,7 @@ def predict(
     """Show the most surprising votes, or how absent members would have voted."""
     import polars as pl
 
-    opened = nonsep.open_run(run)
+    opened, count = nonsep.open_run(run), whole_number("count", count, 0)
     table = nonsep.predict(opened, session=session, model=model, member=member, roll_call=roll_call)
     rows = table.filter(pl.col("probability").is_null() == absent)
     total, cast = len(rows), pl.col("probability")
