@@ -53,6 +53,12 @@ def test_dates_with_the_day_first(save):
     assert list(map(str, dates)) == ["1946-11-18", "1947-01-06"]
 
 
+def test_whole_numbers_with_a_decimal_comma(save):
+    rows = [[*row[:6], row[6] and f"{row[6]},0", row[7]] for row in ROWS]
+    roll_calls = nonsep.read(save([HEADINGS, *rows]))[1946].roll_calls
+    assert roll_calls["issue_area"].to_list() == ["Economic activity", None]
+
+
 def test_other_files_are_named(save):
     with pytest.raises(nonsep.NonsepError, match="case-centred"):
         nonsep.read(save([["caseId", "term", "majVotes"], *[["1946-001", 1946, 8]] * 3]))

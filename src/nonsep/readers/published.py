@@ -15,6 +15,8 @@ def by_heading(table: Table, headings: Sequence[str]) -> pl.DataFrame:
     """The columns with those `plain` headings, under them, and with null for `NA` and its like."""
     names = words.all_of(headings, table.names)
     frame = table.frame(map(table.names.index, names))[table.above :]
+    # Where commas mark decimals, a whole number may be written 1,0.
+    frame = frame.with_columns(pl.all().str.replace(r"^(\d+),00?$", "$1"))
     return pl.DataFrame([blanked(column).alias(words.plain(column.name)) for column in frame])
 
 
