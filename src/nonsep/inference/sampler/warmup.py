@@ -16,7 +16,7 @@ from nonsep.inference.sampler.hamiltonian import Metric, frame_of
 from nonsep.inference.sampler.noncentred import noncentred_steps
 from nonsep.inference.sampler.state import State, Target, Tuning, target_of, without_votes
 from nonsep.inference.specification import Specification
-from nonsep.likelihoods.slices import SEAT, curvature
+from nonsep.likelihoods.slices import curvature
 from nonsep.numerics.lanes import pad
 
 _FRAME_STEPS = 60
@@ -79,8 +79,9 @@ def find_frame(rng: np.random.Generator, target: Target, spec: Specification, mo
 # Iterations between one estimate of the curvature and the next, with their rates of adaptation.
 _WINDOWS = ((10, 0.5), (20, 0.3), (50, 0.15))
 _SETTLING = ((12, 0.15), (28, 0.04))
-# A roll call's mass is at least that of so many of its most doubtful votes.
-_LEAST_VOTES = 5
+# Each vote, however sure, adds this share of an even one to its roll call's mass. A bloc that is
+# far from the cut in every draw of warm-up is still a wall, which must not be hit too fast.
+_SURE_SHARE = 0.01
 # Where walls hold the step under this, members are made lighter, down to that share of their mass.
 _FREE_STEP, _LIGHTEST = 0.5, 0.3
 # A direction is weak when the votes tell less about a member's place on it than this many times
@@ -98,7 +99,8 @@ def _mean_curvature(
     target: Target, points: Iterable[tuple[Floats, Floats]]
 ) -> tuple[Singles, Singles]:
     """Of the members and of the roll calls, over some positions and items."""
-    each = (curvature(target.likelihood, target.votes, *map(pad, point)) for point in points)
+    padded = [(pad(positions), pad(items)) for positions, items in points]
+    each = (curvature(target.likelihood, target.votes, *point) for point in padded)
     # A roll call that splits the members cleanly is flat but for a wall, and it is the wall that
     # limits the step. So each draw counts by the square of how sharply it bends.
     on_members: Any = 0
@@ -108,9 +110,11 @@ def _mean_curvature(
         weight = (items[intercept] + np.float32(1e-6)) ** 2
         on_members, on_items = on_members + members, on_items + items * weight
         count, weights = count + 1, weights + weight
-    on_items, floor = on_items / weights, min(_LEAST_VOTES, target.votes.starts[1, SEAT] / 20)
+    on_items = on_items / weights
     if not hasattr(target.likelihood, "curvature"):
-        on_items *= np.clip(floor / (on_items[intercept] + 1e-6), 1, 1000)
+        theta, level = padded[-1]
+        level[: len(theta) + 1] = 0
+        on_items += _SURE_SHARE * curvature(target.likelihood, target.votes, theta, level)[1]
     return np.asarray(on_members / count, np.float32), np.asarray(on_items, np.float32)
 
 
