@@ -93,3 +93,5 @@ def main() -> None:
             # A normal exit would wait for the workers. Every file is already whole or absent.
             os._exit(130)
         raise
+    finally:
+        gc.freeze()  # Or Python would examine every object once more, several times, on leaving.

@@ -63,7 +63,11 @@ class Sampler[Chain](ABC):
         guess: Floats | None = None,
     ) -> None:
         self.slices, self.spec, self.parallel = slices, spec, parallel
+        self.prepare()
         self.chains = parallel(self.starter(self.mode(guess)), map(np.random.default_rng, seeds))
+
+    def prepare(self) -> None:  # noqa: B027
+        """Set off any work that need not wait for the mode."""
 
     def mode(self, guess: Floats | None) -> Mode:
         """Of the votes, without any absences."""

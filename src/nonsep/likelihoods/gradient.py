@@ -15,6 +15,7 @@ import numpy as np
 from nonsep.arrays import Singles
 from nonsep.likelihoods.interface import Likelihood
 from nonsep.likelihoods.slices import Slices, credit, extent, seated
+from nonsep.numerics.aside import apart
 from nonsep.numerics.compiled import default_method, helper, kernel
 from nonsep.numerics.lanes import WIDTH, aligned_zeros, load, singles, store, total
 
@@ -135,6 +136,9 @@ def score(
     credit(slices, on_seats, on_positions)
 
 
+score_apart = apart(score)
+
+
 @default_method
 def gradient(
     self: Likelihood,
@@ -145,4 +149,4 @@ def gradient(
     on_items: Singles,
     shared: bool,
 ) -> None:
-    score(self, slices, positions, items, on_positions, on_items, shared)
+    score_apart(self, slices, positions, items, on_positions, on_items, shared)

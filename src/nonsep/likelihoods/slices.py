@@ -12,12 +12,15 @@ A likelihood may give the items further rows.
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
 from nonsep.arrays import Flags, Floats, Integers, Singles, Votes
 from nonsep.likelihoods.interface import Likelihood
+from nonsep.numerics.aside import apart
 from nonsep.numerics.compiled import borrowed, default_method, helper, jitable, kernel
 from nonsep.numerics.lanes import WIDTH, aligned_zeros, doubles, load, pad, singles, store, total
+from nonsep.numerics.matrices import summed
 
 SEAT, ROLL_CALL, CELL = range(3)
 
@@ -117,16 +120,19 @@ def seat_logs(likelihood: Likelihood, slices: Slices, positions: Singles, items:
     return logs
 
 
-@jitable
 def log_likelihood(
     likelihood: Likelihood, slices: Slices, positions: Singles, items: Singles
 ) -> float:
     return float(seat_logs(likelihood, slices, positions, items).sum())
 
 
+seat_logs_apart = apart(seat_logs, numba.float64[::1])
+
+
 @default_method
+@jitable
 def log_total(self: Likelihood, slices: Slices, positions: Singles, items: Singles) -> float:
-    return float(log_likelihood(self, slices, positions, items))
+    return summed(seat_logs_apart(self, slices, positions, items))
 
 
 @kernel

@@ -48,6 +48,20 @@ def _disk_cache() -> Any:
     class Cache(caching.FunctionCache):  # type: ignore[misc]
         _impl_class = Files
 
+        def __init__(self, function: Any) -> None:
+            super().__init__(function)
+            self.coming: dict[Any, Callable[[], None]] = {}  # Each waits for another process.
+
+        def awaits(self, signature: Any, context: Any) -> bool:
+            """Whether this could be kept, but is neither here nor coming."""
+            held = self._index_key(signature, context.codegen()) in self._cache_file._load_index()
+            return not (held or signature in self.coming or _is_foreign(signature))
+
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            if signature in self.coming:
+                self.coming.pop(signature)()
+            return super().load_overload(signature, context)
+
         def save_overload(self, signature: Any, compiled: Any) -> None:
             if not _is_foreign(signature):
                 super().save_overload(signature, compiled)
@@ -65,7 +79,13 @@ def unfinished() -> dict[str, Any]:
 def _compiled(function: Callable[..., object], **options: Any) -> Any:
     import numba  # Here, so that `source_digest` does not wait for it.
 
-    return numba.njit(**_OPTIONS | options)(function)
+    compiled = numba.njit(**_OPTIONS | options)(function)
+    typed = compiled.get_call_template
+    # Numba would compile anew for each constant that a caller passes.
+    compiled.get_call_template = lambda given, named: typed(
+        tuple(map(numba.types.unliteral, given)), named
+    )
+    return compiled
 
 
 def kernel[Function: Callable[..., object]](function: Function) -> Function:

@@ -13,11 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri, stdtrit
 
-from nonsep.arrays import Floats, Integers
+from nonsep.arrays import Floats
 from nonsep.numerics.compiled import helper, kernel
-from nonsep.numerics.lanes import WIDTH, aligned_zeros, doubles, load, total
+from nonsep.numerics.lanes import WIDTH, aligned_zeros, doubles, load, store, total
 
-_CHUNK = 256
+Places = NDArray[np.uint64]
+
+_CHUNK = 64  # Parameters at a time, so that their draws stay in the processor's cache.
 # An estimate that no replicate moves is one that the votes do not touch.
 _LEAST_ERROR = 1e-9
 
@@ -73,7 +75,7 @@ def _products(chains: Floats, length: int, lag: int) -> float:
 
 
 @helper
-def _centre(chains: Floats, length: int) -> tuple[float, float]:
+def _centre(chains: Floats, present: Floats, length: int) -> tuple[float, float]:
     """Centre each chain in place. Returns the within-chain and the pooled variance."""
     count, means, mean_squares = len(chains), 0.0, 0.0
     for c in range(count):
@@ -81,8 +83,8 @@ def _centre(chains: Floats, length: int) -> tuple[float, float]:
         for t in range(0, length, WIDTH):
             sums = sums + load(chains, c, t)
         mean = total(sums) / length
-        for t in range(length):
-            chains[c, t] -= mean
+        for t in range(0, length, WIDTH):
+            store(chains, c, t, load(chains, c, t) - load(present, 0, t) * mean)
         means += mean
         mean_squares += mean * mean
     within = _products(chains, length, 0)
@@ -111,83 +113,93 @@ def _ess(centred: Floats, length: int, within: float, pooled: float) -> float:
 
 
 @helper
-def _score_ranks(values: Floats, order: Integers, scores: Floats, out: Floats) -> None:
+def _score_ranks(values: Floats, places: Places, scores: Floats, out: Floats) -> None:
     """Give each of the sorted `values` the normal score of its rank. Ties share their mean rank."""
     first = 0
-    while first < len(values):
-        last = first
-        while last + 1 < len(values) and values[last + 1] == values[first]:
-            last += 1
-        for k in range(first, last + 1):
-            out[order[k]] = scores[first + last]
-        first = last + 1
+    for k in range(len(values)):
+        out[places[k]] = scores[2 * k]
+        if values[k] != values[first]:
+            first = k
+        elif first < k and (k + 1 == len(values) or values[k + 1] != values[k]):
+            for tied in range(first, k + 1):
+                out[places[tied]] = scores[first + k]
 
 
 @helper
-def _fold(values: Floats, order: Integers) -> tuple[Floats, Integers]:
-    """Sorted distances from the median, by merging an even count of values from both ends."""
-    distances, merged = np.empty(len(values)), np.empty(len(values), np.int64)
-    low, high = 0, len(values) - 1
-    median = (values[high // 2] + values[high // 2 + 1]) / 2
-    for k in range(high, -1, -1):
-        # No branch, since none could be predicted.
-        left = int(median - values[low] > values[high] - median)
-        taken, low, high = high + left * (low - high), low + left, high - 1 + left
-        distances[k], merged[k] = abs(values[taken] - median), order[taken]
-    return distances, merged
+def _fold(values: Floats, places: Places, distances: Floats, merged: Places) -> None:
+    """Sort an even count of values by their distance from the median, by merging the two halves."""
+    half = len(values) // 2
+    median = (values[half - 1] + values[half]) / 2
+    # From the ends and from the middle at once, with no branch, since none could be predicted.
+    low, high, below, above = 0, 2 * half - 1, half - 1, half
+    for k in range(half):
+        outer = int(median - values[np.uint64(low)] > values[np.uint64(high)] - median)
+        inner = int(median - values[np.uint64(below)] <= values[np.uint64(above)] - median)
+        far, near = high + outer * (low - high), above + inner * (below - above)
+        low, high, below, above = low + outer, high - 1 + outer, below - inner, above + 1 - inner
+        for rank, taken in ((2 * half - 1 - k, far), (k, near)):
+            distances[rank], merged[rank] = abs(values[taken] - median), places[taken]
+
+
+@helper
+def _quantile(ordered: Floats, probability: float) -> float:
+    place = probability * (len(ordered) - 1)
+    below = int(place)
+    return float(ordered[below] + (place - below) * (ordered[below + 1] - ordered[below]))
 
 
 @kernel
-def _diagnose(
-    draws: Floats, ordered: Floats, orders: Integers, tails: Floats, scores: Floats, halves: int
-) -> Floats:
-    """(3, parameters): bulk ESS, tail ESS and R-hat, from one row of draws per parameter."""
-    result = np.empty((3, len(draws)))
-    length = draws.shape[1] // halves
-    chains = aligned_zeros(halves, (length // WIDTH + 2) * WIDTH, np.float64)
-    flat, places = chains.ravel(), np.empty(draws.shape[1], np.int64)
-    for k in range(len(places)):
-        places[k] = k // length * chains.shape[1] + k % length
+def _diagnose(draws: Floats, orders: Places, scores: Floats, halves: int) -> Floats:
+    """(5, parameters): the last fields of a `Summary`, from one row of draws per parameter."""
+    result, size = np.empty((5, len(draws))), draws.shape[1]
+    length, ordered, distances = size // halves, np.empty(size), np.empty(size)
+    chains = aligned_zeros(halves + 1, (length // WIDTH + 2) * WIDTH, np.float64)
+    chains, present = chains[:halves], chains[halves:]
+    flat, (homes, places, merged) = chains.reshape(-1), np.empty((3, size), np.uint64)
+    for k in range(size):
+        homes[k], present[0, k % length] = k // length * chains.shape[1] + k % length, 1
     for p in range(len(draws)):
-        order = orders[p]
-        for k in range(len(order)):
-            order[k] = places[order[k]]
-        _score_ranks(ordered[p], order, scores, flat)
-        within, pooled = _centre(chains, length)
-        result[0, p], ratio = _ess(chains, length, within, pooled), pooled / within
-        distances, merged = _fold(ordered[p], order)
+        for k in range(size):
+            ordered[k], places[k] = draws[p, orders[p, k]], homes[orders[p, k]]
+        result[0, p], result[1, p] = _quantile(ordered, 0.025), _quantile(ordered, 0.975)
+        _score_ranks(ordered, places, scores, flat)
+        within, pooled = _centre(chains, present, length)
+        result[2, p], ratio = _ess(chains, length, within, pooled), pooled / within
+        _fold(ordered, places, distances, merged)
         _score_ranks(distances, merged, scores, flat)
-        within, pooled = _centre(chains, length)
-        result[1, p], result[2, p] = math.inf, math.sqrt(max(ratio, pooled / within))
-        for tail in tails[:, p]:
-            for c in range(halves):
-                own = draws[p, c * length :]
-                for t in range(length):
-                    chains[c, t] = own[t] <= tail
-            within, pooled = _centre(chains, length)
-            result[1, p] = min(result[1, p], _ess(chains, length, within, pooled))
+        within, pooled = _centre(chains, present, length)
+        result[3, p], result[4, p] = math.inf, math.sqrt(max(ratio, pooled / within))
+        for upper in range(2):
+            flat.fill(0)
+            edge, k = _quantile(ordered, 0.95 if upper else 0.05), upper * (size - 1)
+            while 0 <= k < size and (ordered[k] > edge) == upper:
+                flat[places[k]], k = 1, k + 1 - 2 * upper
+            within, pooled = _centre(chains, present, length)
+            result[3, p] = min(result[3, p], _ess(chains, length, within, pooled))
     return result
 
 
-def _quantiles(ordered: Floats, probabilities: list[float]) -> Floats:
-    places = np.array(probabilities) * (ordered.shape[1] - 1)
-    below = places.astype(int)
-    low, high = ordered[:, below], ordered[:, below + 1]
-    return np.ascontiguousarray((low + (places - below) * (high - low)).T)
+def _orders(rows: Floats) -> Places:
+    """A faster argsort, which sorts values that carry their index in their last bits."""
+    last = np.uint64((1 << rows.shape[1].bit_length()) - 1)
+    tagged = rows.view(np.uint64) & ~last
+    tagged |= np.arange(rows.shape[1], dtype=np.uint64)
+    tagged.view(float).sort(axis=1)
+    tagged &= last
+    return tagged
 
 
 def summarise(draws: NDArray[Any]) -> Summary:
     """Summarise (chain, draw, ...) `draws`. The results have the shape of one draw."""
-    chains, length = draws.shape[:2]
-    flat = draws[:, length % 2 :].reshape(chains * (length - length % 2), -1)
+    halves, length = 2 * len(draws), draws.shape[1] // 2
+    flat = draws[:, draws.shape[1] % 2 :].reshape(halves * length, -1)
     scores = ndtri((np.arange(2 * len(flat) - 1) / 2 + 0.625) / (len(flat) + 0.25))
     table = np.empty((7, flat.shape[1]))
     for first in range(0, flat.shape[1], _CHUNK):
         chunk = slice(first, first + _CHUNK)
         rows = np.array(flat[:, chunk].T, float, order="C")
-        orders = np.argsort(rows, axis=1)
-        ordered = np.take_along_axis(rows, orders, axis=1)
-        quantiles = _quantiles(ordered, [0.025, 0.975, 0.05, 0.95])
-        table[:4, chunk] = rows.mean(axis=1), rows.std(axis=1, ddof=1), *quantiles[:2]
-        table[4:, chunk] = _diagnose(rows, ordered, orders, quantiles[2:], scores, 2 * chains)
+        table[0, chunk] = means = rows.mean(axis=1)
+        gaps = rows - means[:, None]
+        table[1, chunk] = np.sqrt(np.vecdot(gaps, gaps) / (len(flat) - 1))
+        table[2:, chunk] = _diagnose(rows, _orders(rows), scores, halves)
     return Summary(*table.reshape(7, *draws.shape[2:]))

@@ -10,16 +10,18 @@ precision unless either is `Lanes` of doubles. Nothing here checks bounds.
 
 import operator
 from collections.abc import Callable
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
-from nonsep.numerics.compiled import jitable, unfinished
+from nonsep.numerics.compiled import jitable
 
 # Four AVX2 registers: enough independent work to hide the latency of a polynomial.
 WIDTH = 32
@@ -213,16 +215,19 @@ def any_negative(_: Any, test: Any) -> Any:
     return types.boolean(test), generate
 
 
+def _wider(left: Any, right: Any) -> Any:
+    return _DOUBLES if _DOUBLES in (left, right) else _SINGLES
+
+
+def _on_both(emit: Emit, context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    pairs = zip(arguments, signature.args, strict=True)
+    return emit(builder, *(_widen(context, builder, *p, signature.return_type) for p in pairs))
+
+
 def _lanewise(emit: Emit) -> Callable[..., Any]:
     @_intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
-        wanted = _DOUBLES if _DOUBLES in (left, right) else _SINGLES
-
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            a = _widen(context, builder, arguments[0], left, wanted)
-            return emit(builder, a, _widen(context, builder, arguments[1], right, wanted))
-
-        return wanted(left, right), generate
+        return _wider(left, right)(left, right), partial(_on_both, emit)
 
     return apply
 
@@ -243,11 +248,15 @@ def _reduction(emit: Emit) -> Callable[..., Any]:
 
 
 def _define(symbol: Any, emit: Emit) -> None:
-    apply = _lanewise(emit)
-    kinds = {_SINGLES, _DOUBLES}
-    overload(symbol, jit_options=unfinished())(
-        lambda a, b: (lambda a, b: apply(a, b)) if {a, b} & kinds else None
-    )
+    """Without a function of its own, which Numba would compile for each pair of types."""
+
+    def typer(left: Any, right: Any) -> Any:
+        return _wider(left, right) if {left, right} & {_SINGLES, _DOUBLES} else None
+
+    type_callable(symbol)(lambda _: typer)
+    for pair in product((_LanesType, types.Number), repeat=2):
+        if _LanesType in pair:
+            lower_builtin(symbol, *pair)(partial(_on_both, emit))
 
 
 def _add(builder: Any, a: Any, b: Any) -> Any:

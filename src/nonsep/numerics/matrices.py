@@ -6,16 +6,29 @@ import numpy as np
 
 from nonsep.arrays import Floats, Singles
 from nonsep.numerics.compiled import helper
+from nonsep.numerics.lanes import WIDTH, doubles, load, store, total
+
+
+@helper
+def summed(values: Floats) -> float:
+    """Numba's own sum takes long to compile."""
+    result = 0.0
+    for k in range(len(values)):
+        result += values[k]
+    return result
 
 
 @helper
 def product(left: Floats, right: Floats) -> Floats:
     """left @ right, for a small `left`."""
-    result = np.zeros((left.shape[0], right.shape[1]))
-    for a in range(left.shape[0]):
+    result, count = np.zeros((len(left), right.shape[1])), right.shape[1]
+    whole = count - count % WIDTH
+    for a in range(len(left)):
         for c in range(left.shape[1]):
             factor = left[a, c]
-            for k in range(right.shape[1]):
+            for k in range(0, whole, WIDTH):
+                store(result, a, k, load(result, a, k) + load(right, c, k) * factor)
+            for k in range(whole, count):
                 result[a, k] += factor * right[c, k]
     return result
 
@@ -23,11 +36,15 @@ def product(left: Floats, right: Floats) -> Floats:
 @helper
 def cross(left: Floats, right: Floats) -> Floats:
     """left @ right.T."""
-    result = np.empty((len(left), len(right)))
+    result, count = np.empty((len(left), len(right))), left.shape[1]
+    whole = count - count % WIDTH
     for a in range(len(left)):
         for c in range(len(right)):
-            value = 0.0
-            for k in range(left.shape[1]):
+            sums = doubles(0)
+            for k in range(0, whole, WIDTH):
+                sums = sums + load(left, a, k) * load(right, c, k)
+            value = total(sums) if whole else 0.0
+            for k in range(whole, count):
                 value += left[a, k] * right[c, k]
             result[a, c] = value
     return result

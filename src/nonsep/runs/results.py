@@ -93,7 +93,7 @@ def netcdf(fit: Fit, session: Session) -> memoryview:
                 axis: ((axis,), np.asarray(labels.get(axis, range(size))))
                 for axis, size in sizes.items()
             }
-            for variable, (axes, values) in {**variables, **own}.items():
+            for variable, (axes, values) in {**own, **variables}.items():
                 # netCDF has no booleans, but xarray restores them from this attribute.
                 stored = values.astype(
                     {"U": h5py.string_dtype(), "b": np.int8}.get(values.dtype.kind, values.dtype),

@@ -20,6 +20,7 @@ from nonsep.errors import NonsepError
 from nonsep.inference.sampling import CHAINS
 from nonsep.likelihoods.gradient import lend
 from nonsep.messages import log
+from nonsep.numerics import aside
 
 _PATIENCE = 10  # Seconds.
 
@@ -111,6 +112,12 @@ def threads(count: int, **options: Any) -> Iterator[Executor]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def _equip(spare: Executor | None, count: int) -> None:
+    """Once in each of the `count` local workers."""
+    lend(spare)
+    aside.allow(count > 1)
+
+
 @contextmanager
 def workers(jobs: int | Workers | None, cluster: str | None = None) -> Iterator[Workers]:
     """`jobs` workers, or one per core, or those of a `cluster`. `Workers` are used as they are."""
@@ -127,5 +134,7 @@ def workers(jobs: int | Workers | None, cluster: str | None = None) -> Iterator[
             executor, count = stack.enter_context(connected(cluster))
         else:
             spare = stack.enter_context(threads(count)) if count > CHAINS else None
-            executor = stack.enter_context(threads(count, initializer=lend, initargs=(spare,)))
+            executor = stack.enter_context(
+                threads(count, initializer=_equip, initargs=(spare, count))
+            )
         yield Workers(executor, stack.enter_context(threads(count)), count)

@@ -26,6 +26,7 @@ from nonsep.inference.sampler.umbrella import lift
 from nonsep.inference.sampling import Parallel
 from nonsep.inference.specification import Draws
 from nonsep.likelihoods.gradient import lent
+from nonsep.numerics.aside import apart, compile_aside
 from nonsep.numerics.compiled import default_method, kernel
 from nonsep.numerics.matrices import paste
 
@@ -48,19 +49,26 @@ class Chain:
         Under an umbrella, only some iterations count. A `rate` above 0 adapts the tuning and counts
         them all, and is for warm-up alone.
         """
+        stored = self._room(draws)
+        _iterate(
+            self.rng, self.target, self.state, self.metric, self.tuning, every, rate, lent(), stored
+        )
+        *usual, own = (each[None] for each in (stored[0].mT, stored[1].mT, *stored[2:]))
+        return replace(Draws(*usual), own=own)
+
+    def anticipate(self) -> None:
+        """Start compiling for chains whose fields have the same types."""
+        compile_aside(_iterate, *vars(self).values(), 1, 0.0, False, self._room(0))
+
+    def _room(self, draws: int) -> tuple[Any, ...]:
         positions, items, *others, further, _ = self.state
-        stored: tuple[Any, ...] = (
+        return (
             np.empty((draws, *positions[:-1].shape), np.float32),
             np.empty((draws, len(items) + len(further), items.shape[1]), np.float32),
             *(np.empty((draws, *each.shape)) for each in others),
             np.zeros((draws, 1, 2)),
             np.empty((draws, len(getattr(self.target.likelihood, "own", ())))),
         )
-        _iterate(
-            self.rng, self.target, self.state, self.metric, self.tuning, every, rate, lent(), stored
-        )
-        *usual, own = (each[None] for each in (stored[0].mT, stored[1].mT, *stored[2:]))
-        return replace(Draws(*usual), own=own)
 
 
 def _run(chain: Chain, draws: int, every: int, rate: float) -> tuple[Chain, Draws]:
@@ -104,6 +112,9 @@ def reframe(
     target.link.in_own_frames(state, False)
 
 
+_reframe = apart(reframe)
+
+
 @kernel
 def _iterate(
     rng: np.random.Generator,
@@ -132,7 +143,7 @@ def _iterate(
                 rng, target, state, likelihood, tuning.link_widths, 2 * rate
             )
             likelihood = target.likelihood.jumps(rng, target, state, likelihood)
-            reframe(rng, without_votes(target), state, tuning, rate)
+            _reframe(rng, without_votes(target), state, tuning, rate)
             positions = padded(state.positions, len(state.covariance))
             lifted = lift(target.umbrella, positions, positions[:0])
             counted += rate != 0 or lifted == 0 or accept(rng, -lifted)

@@ -1,7 +1,9 @@
 """The native engine."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from nonsep.inference.mode import Mode
 from nonsep.inference.sampler.chain import Chain, run_all
 from nonsep.inference.sampler.state import target_of
 from nonsep.inference.sampler.valleys import explore
-from nonsep.inference.sampler.warmup import warm_up
+from nonsep.inference.sampler.warmup import anticipate, warm_up
 from nonsep.inference.sampling import Sampler
 from nonsep.inference.specification import Draws
 
@@ -19,6 +21,13 @@ _TASK_SIZE = 100_000_000
 
 class NativeSampler(Sampler[Chain]):
     _cost = 1
+
+    def prepare(self) -> None:
+        self.parallel(anticipate, [replace(self.spec, likelihood=self._blank_likelihood())])
+
+    def _blank_likelihood(self) -> Any:
+        """A record with the types of the chains' likelihood."""
+        return self.spec.likelihood
 
     def starter(self, mode: Mode) -> Callable[[np.random.Generator], Chain]:
         return partial(warm_up, target_of(self.slices, self.spec), self.spec, mode)

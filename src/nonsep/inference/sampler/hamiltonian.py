@@ -11,6 +11,7 @@ target. The mass then depends only on what is held, and the move is exact.
 import math
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
 from nonsep.arrays import Floats, Singles
@@ -20,11 +21,14 @@ from nonsep.inference.sampler.metropolis import accept, kick_share
 from nonsep.inference.sampler.salience import log_weight, slope_root
 from nonsep.inference.sampler.state import State, Target, lifted_likelihood, stacked, without_votes
 from nonsep.inference.sampler.umbrella import lift
+from nonsep.numerics.aside import apart
 from nonsep.numerics.compiled import borrowed, helper, kernel
 from nonsep.numerics.matrices import cross, diagonalise, inverse, paste, product, transposed
 
-# The noise of a noisy frame, as if added to each member's position.
-_BLUR = 0.5
+# The noise of a noisy frame, as if added to each member's position, is between these. Less would
+# tie the gap between two parties down, and more would misplace the mass. So a small chamber has
+# less.
+_LEAST_BLUR, _MOST_BLUR = 0.5, 1.5
 # θ has a prior spread of at least 1 in every direction. A regression that finds much less has met
 # a dimension that the votes barely pin down, which no reference predicts.
 _LEAST_SPREAD = 0.7
@@ -62,13 +66,21 @@ def frame_of(noisy: Floats) -> Floats:
     return frame
 
 
+_frame_of = apart(frame_of, numba.float64[:, ::1])
+
+
+@helper
+def _blur(members: int) -> float:
+    return max(_LEAST_BLUR, _MOST_BLUR * math.sqrt(min(members / 100, 1.0)))
+
+
 @helper
 def _draw_frame(rng: np.random.Generator, positions: Floats, reference: Floats) -> Floats:
     members = reference.shape[1]
     noisy = cross(positions[:-1], reference)
     for d in range(len(noisy)):
         for k in range(len(reference)):
-            noise = _BLUR * math.sqrt(members) * rng.standard_normal()
+            noise = _blur(members) * math.sqrt(members) * rng.standard_normal()
             noisy[d, k] = (noisy[d, k] + noise) / members
     return noisy
 
@@ -93,7 +105,7 @@ def _enter(
         precision[d, d] = 1 / variances[d, d]
 
     noisy = _draw_frame(rng, positions, metric.reference)
-    frame, dual = frame_of(noisy), np.empty((dims, dims))
+    frame, dual = _frame_of(noisy), np.empty((dims, dims))
     paste(dual, transposed(inverse(frame)))
     bend = restated(metric.members, dual)
     members = target.link.members(priors, state, positions, bend, axes)
@@ -115,15 +127,16 @@ def _enter(
 def _add_frame_force(values: Singles, force: Singles, reference: Floats, noisy: Floats) -> float:
     """Add the noisy frame's force to the members', and return its energy."""
     count, twice = reference.shape[1], 0.0
+    precision = 1 / _blur(count) ** 2
     for d in range(len(values)):
         for k in range(len(reference)):
             moment = 0.0
             for i in range(count):
                 moment += values[d, i] * reference[k, i]
             gap = moment / count - noisy[d, k]
-            twice += count * (gap / _BLUR) ** 2
+            twice += count * precision * gap**2
             for i in range(count):
-                force[d, i] -= gap / _BLUR**2 * reference[k, i]
+                force[d, i] -= gap * precision * reference[k, i]
     return twice / 2
 
 
@@ -138,6 +151,41 @@ def _launch(rng: np.random.Generator, momenta: Singles, count: int) -> None:
 def _leave(current: Floats, values: Floats | Singles, axes: Floats) -> None:
     paste(current, values)
     paste(current, product(axes, current))
+
+
+@helper
+def _travel(
+    target: Target,
+    members: Any,
+    items: Blocks,
+    held: tuple[Floats, Floats, Floats],
+    count: int,
+    step: float,
+    steps: int,
+    shared: bool,
+) -> float:
+    """Take the steps, and return the rise in all the energy but the likelihood's.
+
+    `held` is the reference, the noisy frame, and the noisy covariance of `count` slopes, if any.
+    """
+    (reference, noisy, variances), theta, force = held, members.values, members.force
+    before = besides = 0.0
+    for stage in range(2 * steps + 1):
+        target.likelihood.gradient(target.votes, theta, items.values, force, items.force, shared)
+        lift(target.umbrella, theta, force)
+        besides = _add_frame_force(theta, force, reference, noisy)
+        if count:
+            besides += slope_energy(
+                items.values, variances, count, target.separable, items.precision
+            )
+        if stage == 0:
+            before = members.energy() + items.energy() + besides
+        members.kick(step * kick_share(stage, steps))
+        items.kick(step * kick_share(stage, steps))
+        if stage < 2 * steps:
+            members.drift(step / 2)
+            items.drift(step / 2)
+    return float(members.energy() + items.energy() + besides - before)
 
 
 @helper
@@ -165,23 +213,10 @@ def hamiltonian_move(
     _launch(rng, members.momenta, state.positions.shape[1])
     _launch(rng, items.momenta, state.items.shape[1])
 
-    before = besides = 0.0
-    for stage in range(2 * steps + 1):
-        theta, force = members.values, members.force
-        target.likelihood.gradient(target.votes, theta, items.values, force, items.force, shared)
-        lift(target.umbrella, theta, force)
-        besides = _add_frame_force(theta, force, metric.reference, noisy)
-        if follows:
-            besides += slope_energy(items.values, variances, count, separable, items.precision)
-        if stage == 0:
-            before = members.energy() + items.energy() + besides - likelihood
-        members.kick(step * kick_share(stage, steps))
-        items.kick(step * kick_share(stage, steps))
-        if stage < 2 * steps:
-            members.drift(step / 2)
-            items.drift(step / 2)
+    held = metric.reference, noisy, variances
+    loss = _travel(target, members, items, held, count * follows, step, steps, shared)
     proposed = lifted_likelihood(target, members.values, items.values)
-    loss = members.energy() + items.energy() + besides - proposed - before
+    loss += likelihood - proposed
 
     moved = state.items.copy()
     _leave(moved, items.result(), axes)

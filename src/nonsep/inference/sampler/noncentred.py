@@ -7,6 +7,7 @@ that it scales, and pay for one likelihood each.
 
 import math
 
+import numba
 import numpy as np
 
 from nonsep.arrays import Floats, Integers
@@ -22,8 +23,9 @@ from nonsep.inference.sampler.state import (
     without_votes,
 )
 from nonsep.inference.specification import INTERCEPT, Specification
-from nonsep.numerics.compiled import helper
-from nonsep.numerics.matrices import cross, paste, product
+from nonsep.numerics.aside import apart
+from nonsep.numerics.compiled import helper, kernel
+from nonsep.numerics.matrices import cross, paste, product, summed
 
 # A far rotation is through any angle, and a swap is one that exchanges two dimensions' shares of
 # the strong direction. They cross between the modes in which one or the other carries the votes.
@@ -85,7 +87,7 @@ def _rescale(target: Target, state: State, rank: int, size: float) -> float:
             if repulsion <= 0:  # The rank would change, and the step could not be undone.
                 return -math.inf
             gain += 0.0 if separable else math.log(repulsion)
-        mean = state.positions[d].sum() / state.positions.shape[1]
+        mean = summed(state.positions[d]) / state.positions.shape[1]
         for e in range(dims):
             projection = axes[d, chosen] * axes[e, chosen]
             scaling[d, e] += (factor - 1) * projection
@@ -102,7 +104,7 @@ def _rescale(target: Target, state: State, rank: int, size: float) -> float:
 def _multiply(target: Target, state: State, d: int, term: int, factor: float) -> float:
     """Scale a coefficient, with the members' mean and residuals held. Returns as `_rescale`."""
     predictor = target.design[d, term]
-    mean, change = predictor.sum() / len(predictor), (factor - 1) * state.coefficients[d, term]
+    mean, change = summed(predictor) / len(predictor), (factor - 1) * state.coefficients[d, term]
     for i in range(len(predictor)):
         state.positions[d, i] += change * (predictor[i] - mean)
     gain = math.log(factor)
@@ -139,7 +141,7 @@ def _rotate(target: Target, state: State, d: int, e: int, angle: float, swap: bo
     for a in range(dims):
         slopes[a, INTERCEPT] = 0.0
         paste(predicted[a : a + 1], product(slopes[a : a + 1], target.design[a]))
-        means[a, 0] = predicted[a].sum() / members
+        means[a, 0] = summed(predicted[a]) / members
         centres[a, 0] = state.coefficients[a, INTERCEPT] + means[a, 0]
         for i in range(members):
             state.positions[a, i] -= predicted[a, i] - means[a, 0]
@@ -160,6 +162,24 @@ def _rotate(target: Target, state: State, d: int, e: int, angle: float, swap: bo
     return gain + log_prior(state.covariance.copy(), axes, dims, False, target.salience_scale)
 
 
+@kernel
+def _step(
+    rng: np.random.Generator, target: Target, state: State, step: Integers, width: float
+) -> float:
+    """Returns as `_rescale`."""
+    size = jump(rng, width) * math.exp(rng.standard_normal())  # The best varies along the funnel.
+    kind, first, second = step[0], step[1], step[2]
+    if kind == _RESCALE:
+        return _rescale(target, state, first, size)
+    if kind == _REGRESS:
+        return _multiply(target, state, first, second, math.exp(size))
+    angle = size if kind == _ROTATE else math.pi * (rng.random() - 0.5)
+    return _rotate(target, state, first, second, angle, kind == _SWAP)
+
+
+_step_apart = apart(_step, numba.float64)
+
+
 @helper
 def noncentred_move(
     rng: np.random.Generator,
@@ -174,16 +194,7 @@ def noncentred_move(
     priors = without_votes(target)
     for k in range(len(steps)):
         trial = copied(state)
-        # The right width varies along the funnel.
-        size = jump(rng, widths[k]) * math.exp(rng.standard_normal())
-        kind, first, second = steps[k, 0], steps[k, 1], steps[k, 2]
-        if kind == _RESCALE:
-            gain = _rescale(priors, trial, first, size)
-        elif kind == _REGRESS:
-            gain = _multiply(priors, trial, first, second, math.exp(size))
-        else:
-            angle = size if kind == _ROTATE else math.pi * (rng.random() - 0.5)
-            gain = _rotate(priors, trial, first, second, angle, kind == _SWAP)
+        gain = _step_apart(rng, priors, trial, steps[k], widths[k])
         proposed = likelihood_at(target, trial)
         accepted = accept(rng, gain + proposed - likelihood)
         if accepted:

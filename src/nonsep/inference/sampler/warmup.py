@@ -21,7 +21,7 @@ from nonsep.numerics.lanes import pad
 
 _FRAME_STEPS = 60
 _FRAME_STARTS = 8
-_FIRST_STEP = 0.3
+_FIRST_STEP = 0.4
 _FIRST_OMEGA = 0.2
 
 
@@ -77,11 +77,11 @@ def find_frame(rng: np.random.Generator, target: Target, spec: Specification, mo
 
 
 # Iterations between one estimate of the curvature and the next, with their rates of adaptation.
-_WINDOWS = ((10, 0.5), (20, 0.3), (50, 0.15))
-_SETTLING = ((12, 0.15), (28, 0.04))
+_WINDOWS = ((8, 0.5), (16, 0.3), (36, 0.15))
+_SETTLING = ((10, 0.15), (20, 0.05))
 # Each vote, however sure, adds this share of an even one to its roll call's mass. A bloc that is
 # far from the cut in every draw of warm-up is still a wall, which must not be hit too fast.
-_SURE_SHARE = 0.01
+_SURE_SHARE = 0.006
 # Where walls hold the step under this, members are made lighter, down to that share of their mass.
 _FREE_STEP, _LIGHTEST = 0.5, 0.3
 # A direction is weak when the votes tell less about a member's place on it than this many times
@@ -154,6 +154,14 @@ def _first_state(
     )
 
 
+def anticipate(spec: Specification) -> None:
+    """Let a second core compile the iteration, while this one compiles the way to its start."""
+    blank, singles = np.empty((0, 0)), np.empty((0, 0), np.float32)
+    state, metric = State._make([blank] * 6 + [blank[None]]), Metric(blank, singles, singles)
+    target = target_of([np.zeros((1, 1), np.int8)], spec)
+    Chain(np.random.default_rng(0), target, state, metric, first_tuning(spec)).anticipate()
+
+
 def warm_up(target: Target, spec: Specification, mode: Mode, rng: np.random.Generator) -> Chain:
     """Start a chain near `mode` and tune it."""
     tuning, state = first_tuning(spec), _first_state(rng, target, spec, mode)
@@ -163,7 +171,7 @@ def warm_up(target: Target, spec: Specification, mode: Mode, rng: np.random.Gene
     chain = Chain(rng, target, state, metric, tuning)
     for iterations, rate in _WINDOWS:
         draws = chain.run(iterations, 1, rate)
-        points = (each[0].mT for each in (draws.positions, draws.items))
+        points = (each[0, 1::2].mT for each in (draws.positions, draws.items))
         chain.metric = measure(target, *points)
         steps = noncentred_steps(spec, _weak_directions(chain))
         if len(steps) != len(chain.tuning.noncentred_steps):

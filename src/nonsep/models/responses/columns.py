@@ -15,9 +15,9 @@ import numpy as np
 
 from nonsep.arrays import Floats, Integers, Singles
 from nonsep.inference.sampler.state import State, Target
-from nonsep.likelihoods.gradient import score
+from nonsep.likelihoods.gradient import score_apart
 from nonsep.likelihoods.ordered import ORDERED
-from nonsep.likelihoods.slices import Slices, curvature, log_likelihood
+from nonsep.likelihoods.slices import Slices, curvature, log_total
 from nonsep.models.responses.parameters import (
     ABSENCE,
     SCALE,
@@ -52,7 +52,7 @@ class Responses(NamedTuple):
 
     @method
     def log_total(self, slices: Slices, positions: Singles, items: Singles) -> float:
-        return float(log_likelihood(ORDERED, slices, *as_columns(self, positions, items)))
+        return float(log_total(ORDERED, slices, *as_columns(self, positions, items)))
 
     @method
     def gradient(
@@ -67,7 +67,7 @@ class Responses(NamedTuple):
         (places, columns), dims = as_columns(self, positions, items), len(positions)
         on_places = aligned_zeros(len(places), places.shape[1], np.float32)
         forces = aligned_zeros(len(columns), columns.shape[1], np.float32)
-        score(ORDERED, slices, places, columns, on_places, forces, shared)
+        score_apart(ORDERED, slices, places, columns, on_places, forces, shared)
         paste(on_positions, on_places)
         on_items.fill(0)
         for j, item in enumerate(self.source):

@@ -14,10 +14,10 @@ from nonsep.inference.sampler.chambers import own_precision
 from nonsep.inference.sampler.metropolis import accept, jump, redrawn_spread
 from nonsep.inference.sampler.state import State, Target, likelihood_at, padded, stacked
 from nonsep.likelihoods.ordered import ORDERED, WIDTH_PRIOR
-from nonsep.likelihoods.slices import seat_logs
+from nonsep.likelihoods.slices import seat_logs_apart
 from nonsep.numerics.compiled import helper, kernel
 from nonsep.numerics.lanes import padded_zeros
-from nonsep.numerics.matrices import paste, product
+from nonsep.numerics.matrices import paste, product, summed
 
 VOTE, ABSENCE = 0, 1
 # Places in `Responses.own`: μ and μ′, σ and σ′, the habits' spread, s, and then each seat's habit
@@ -78,11 +78,11 @@ def _move_habits(rng: np.random.Generator, target: Target, state: State) -> floa
     responses, own = target.likelihood, target.likelihood.own
     positions = padded(state.positions, len(state.covariance))
     places, columns = as_columns(responses, positions, stacked(state.items, state.further))
-    before, proposals = seat_logs(ORDERED, target.votes, places, columns), own[HABITS:].copy()
+    before, proposals = seat_logs_apart(ORDERED, target.votes, places, columns), own[HABITS:].copy()
     for i, count in enumerate(responses.absences):
         proposals[i] += jump(rng, 2 / math.sqrt(1 + 3 * count * own[HABIT_SPREAD] ** 2))
         places[-1, i] = own[HABIT_SPREAD] * proposals[i]
-    after, gain = seat_logs(ORDERED, target.votes, places, columns), 0.0
+    after, gain = seat_logs_apart(ORDERED, target.votes, places, columns), 0.0
     for i, new in enumerate(proposals):
         if accept(rng, after[i] - before[i] + (own[HABITS + i] ** 2 - new**2) / 2):
             own[HABITS + i], gain = new, gain + after[i] - before[i]
@@ -101,7 +101,7 @@ def _respread(rng: np.random.Generator, own: Floats, k: Place, squares: float, c
 def _shift(rng: np.random.Generator, own: Floats, k: Place, spread: float, values: Floats) -> None:
     """Draw a mean, and take the change out of the standard normal `values` that it is added to."""
     precision = PRIOR_SCALES[k] ** -2 + len(values) / spread**2
-    pull = (PRIOR_MEANS[k] - own[k]) / PRIOR_SCALES[k] ** 2 + values.sum() / spread
+    pull = (PRIOR_MEANS[k] - own[k]) / PRIOR_SCALES[k] ** 2 + summed(values) / spread
     change = pull / precision + rng.standard_normal() / math.sqrt(precision)
     own[k] += change
     for n in range(len(values)):
@@ -159,7 +159,7 @@ def move_own(rng: np.random.Generator, target: Target, state: State, was: float)
     """Returns the new log-likelihood."""
     responses, own, absences = target.likelihood, target.likelihood.own, 0.0
     if len(responses.absences):
-        absences, was = responses.absences.sum(), was + _move_habits(rng, target, state)
+        absences, was = summed(responses.absences), was + _move_habits(rng, target, state)
         for _ in range(2):
             information = 2 * absences * _typical_square(target, state)
             was = _step(rng, target, state, was, np.int64(SCALE), information)

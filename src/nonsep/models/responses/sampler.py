@@ -48,6 +48,9 @@ class ResponseSampler(NativeSampler):
         _, first, which = np.unique(labels, return_index=True, return_inverse=True)
         return np.asarray(first.argsort().argsort()[which])
 
+    def _blank_likelihood(self) -> Responses:
+        return Responses(self._source, self._source, False, 0, np.empty(0), np.empty(0))
+
     def starter(self, mode: Mode) -> Callable[[np.random.Generator], Chain]:
         spec, absent, source = self.spec, self._absent, self._source
         absences = [np.hsplit(votes, 2)[1] for votes in self.slices if spec.absences]

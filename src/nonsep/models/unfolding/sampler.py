@@ -66,6 +66,9 @@ class UnfoldingSampler(NativeSampler):
     def mode(self, guess: Floats | None) -> Mode:
         return self.parallel(_mode, self.slices)[0]
 
+    def _blank_likelihood(self) -> Flanks:
+        return Flanks(np.empty(0), np.empty(0))
+
     def starter(self, mode: Mode) -> Callable[[np.random.Generator], Chain]:
         target, rebels = target_of(self.slices, self.spec), _rebels(self.slices[0], mode)
         return partial(_start, target, self.spec, mode, rebels)
