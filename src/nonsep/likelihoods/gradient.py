@@ -17,7 +17,7 @@ from nonsep.likelihoods.interface import Likelihood
 from nonsep.likelihoods.slices import Slices, credit, extent, seated
 from nonsep.numerics.aside import apart
 from nonsep.numerics.compiled import default_method, helper, kernel
-from nonsep.numerics.lanes import WIDTH, aligned_zeros, load, singles, store, total
+from nonsep.numerics.lanes import WIDTH, aligned_zeros, load, prefetch, singles, store, total
 
 # A part's work must dwarf the cost of handing it to another thread.
 _LEAST_CELLS, _MOST_PARTS = 800_000, 16
@@ -61,6 +61,9 @@ def _add_part(
             k, row = min(i + 1, last - 1), cell + (i - top) * (right - left) - left
             below = row + (k - i) * (right - left)
             for j in range(start, end, WIDTH):
+                # The next seats' votes lie too far on for the processor to foresee.
+                prefetch(votes, 0, row + 2 * (right - left) + j)
+                prefetch(votes, 0, row + 3 * (right - left) + j)
                 one = other = load(items, dims, j)
                 for d in range(dims):
                     b = load(items, d, j)

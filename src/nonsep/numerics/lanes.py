@@ -131,6 +131,19 @@ def load(_: Any, array: Any, row: Any, column: Any) -> Any:
 
 
 @_intrinsic
+def prefetch(_: Any, array: Any, row: Any, column: Any) -> Any:
+    """Hint that `array[row, column]` will soon be read. It may be out of bounds."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        given = [address, *map(cgutils.int32_t, (0, 3, 1))]  # To read, into the nearest cache, data.
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in given])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given)
+
+    return types.none(array, row, column), generate
+
+
+@_intrinsic
 def store(_: Any, array: Any, row: Any, column: Any, values: Any) -> Any:
     """Set `array[row, column : column + WIDTH]`, of a C-ordered matrix of the same floats."""
 
