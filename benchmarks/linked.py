@@ -1,6 +1,6 @@
 """Several chambers, the Supreme Court and issues.
 
-python benchmarks/linked.py congress | coverage | terms N | growth | court SCDB.zip mq_justices.csv
+python benchmarks/linked.py congress | coverage | terms N | court SCDB.zip mq_justices.csv
     | issues | money FOLDER
 
 The last takes the folder that holds issueirt's us1890s_*.rda.
@@ -20,7 +20,6 @@ import rdata
 from common import cli, machine
 
 import nonsep
-from nonsep.data.chambers import chambers_apart
 from nonsep.studies.congress import two_chambers
 
 QUIET = {"progress": False, "spectrum": False}
@@ -77,34 +76,6 @@ def terms(count):
     print(f"{time.perf_counter() - started:.0f} s, {peak:.0f} MB, {run.fit['iterations'][0]}")
     truth = pl.concat(each.members["truth"] for each in run.panel)
     print("correlation", np.corrcoef(truth, run.ideal_points["mean"])[0, 1])
-
-
-def growth():
-    """Each model in a process of its own, at a usual size and with ten times the roll calls."""
-    for model in ("constant", "dynamic", "issues"):
-        found = []
-        for count in (300, 3000):
-            sizes = (100, count), (50, count)
-            panel = two_chambers(0, bridges=10, sizes=sizes, sessions=2)
-            rows = [
-                pl.DataFrame(part.votes)
-                .with_columns(part.members["member_id", "party"])
-                .unpivot(index=["member_id", "party"], variable_name="roll_call", value_name="vote")
-                .with_columns(
-                    session=part.label,
-                    chamber=pl.lit(part.chamber),
-                    topic=pl.col("roll_call").str.tail(1),
-                )
-                .filter(pl.col("vote") != 0)
-                for session in panel
-                for part in chambers_apart(session)
-            ]
-            folder = Path(tempfile.mkdtemp())
-            pl.concat(rows).write_parquet(file := folder / "votes.parquet")
-            own = "--issue topic --chamber house" if model == "issues" else ""
-            options = f"--model {model} --dims 1 --no-spectrum --yea 1 --nay -1 {own}".split()
-            found.append(cli("fit", file, *options, "--out", folder / "run"))
-        print(model, *found)
 
 
 def court(votes, scores):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nonsep.arrays import Votes
+from nonsep.arrays import Singles, Votes
 
 
 class Ballot(IntEnum):
@@ -35,6 +35,13 @@ def votes_of(ballots: Ballots) -> Votes:
 def leanings(outcomes: Votes) -> Votes:
     """With 0 for an abstention."""
     return np.asarray(outcomes * (outcomes != MIDDLE))
+
+
+def centred(outcomes: Votes) -> Singles:
+    """Each leaning less its roll call's mean, and 0 where there is no outcome."""
+    cast, leaning = outcomes != 0, leanings(outcomes)
+    means = cast * (leaning.sum(axis=0) / np.maximum(cast.sum(axis=0), 1)).astype(np.float32)
+    return np.asarray(np.subtract(leaning, means, out=means))
 
 
 def in_zones(values: NDArray[Any], reach: NDArray[Any] | float) -> Votes:

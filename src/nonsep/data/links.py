@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nonsep.arrays import Flags, Floats, Integers, Votes
-from nonsep.data.ballots import leanings
+from nonsep.data.ballots import centred
 
 # In units of a group's variance: the error of a position from one vote, and that which no number
 # of votes removes, since nobody stands quite alike in two chambers or two sessions.
@@ -90,14 +90,11 @@ def _cut(votes: Votes) -> Flags | None:
 
 def principal_scores(votes: Votes, dims: int) -> Floats:
     """Standardised scores on the principal axes, drawn to the middle where votes are few."""
-    cast, votes = (votes != 0).astype(np.float32), leanings(votes)
-    centred = (votes - votes.sum(axis=0) / np.maximum(cast.sum(axis=0), 1)).astype(
-        np.float32
-    ) * cast
+    cast, gaps = (votes != 0).astype(np.float32), centred(votes)
     axes = np.random.default_rng(0).standard_normal((votes.shape[1], dims), np.float32)
     for _ in range(20):
-        axes = np.linalg.qr(centred.T @ (centred @ axes)).Q
-    scores = centred @ axes / (cast @ axes**2 + 1 / votes.shape[1])
+        axes = np.linalg.qr(gaps.T @ (gaps @ axes)).Q
+    scores = gaps @ axes / (cast @ axes**2 + 1 / votes.shape[1])
     spread = np.sqrt(np.average(scores**2, axis=0, weights=cast.sum(axis=1) + 1e-9))
     return np.asarray(scores / np.maximum(spread, 1e-9), float)
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from nonsep.arrays import Floats, Integers, Singles, Votes
-from nonsep.data.ballots import leanings
+from nonsep.data.ballots import centred
 from nonsep.inference.blocks import at_rest
 from nonsep.likelihoods.gradient import score
 from nonsep.likelihoods.interface import Likelihood
@@ -46,16 +46,14 @@ class Mode:
 
 def leading_vectors(votes: Votes, count: int) -> Floats:
     """(count, N): the members' leading singular vectors, by subspace iteration."""
-    cast, votes = votes != 0, leanings(votes)
-    centred = cast * (votes.sum(axis=0) / np.maximum(cast.sum(axis=0), 1)).astype(np.float32)
-    np.subtract(votes, centred, out=centred)
+    gaps = centred(votes)
     basis = np.random.default_rng(0).standard_normal((len(votes), min(count + 6, len(votes))))
     for _ in range(6):
-        basis = np.linalg.qr(centred @ (centred.T @ basis.astype(np.float32))).Q
-    loadings = basis.T.astype(np.float32) @ centred
+        basis = np.linalg.qr(gaps @ (gaps.T @ basis.astype(np.float32))).Q
+    loadings = basis.T.astype(np.float32) @ gaps
     vectors = (basis @ np.linalg.eigh(loadings @ loadings.T).eigenvectors[:, ::-1]).T[:count]
     # A member who misses half the votes would otherwise seem half as extreme.
-    attendance = cast.mean(axis=1)
+    attendance = (votes != 0).mean(axis=1)
     return np.array(vectors / np.maximum(attendance, 0.2 * attendance.max(initial=1e-9)), float)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from nonsep.arrays import Floats, Singles
 from nonsep.likelihoods.interface import Likelihood
-from nonsep.likelihoods.slices import Slices, log_total
+from nonsep.likelihoods.slices import Slices, summed_logs
 from nonsep.numerics.compiled import helper, kernel
 
 # For each dimension: steps under the first draw of the roll calls, and under each later one.
@@ -24,7 +24,7 @@ def _slice_step(
 ) -> None:
     """Elliptical slice sampling (Murray, Adams and MacKay, 2010), which needs no tuning."""
     dims = len(position)
-    level = log_total(likelihood, votes, position, items) - rng.standard_exponential()
+    level = summed_logs(likelihood, votes, position, items) - rng.standard_exponential()
     old, other = position.copy(), np.zeros(dims)
     for e in range(dims):
         noise = rng.standard_normal()
@@ -38,7 +38,7 @@ def _slice_step(
             position[d, 0] = (
                 mean + (old[d, 0] - mean) * math.cos(angle) + other[d] * math.sin(angle)
             )
-        if log_total(likelihood, votes, position, items) >= level or high - low < 1e-9:
+        if summed_logs(likelihood, votes, position, items) >= level or high - low < 1e-9:
             return
         low, high = (angle, high) if angle < 0 else (low, angle)
         angle = low + (high - low) * rng.random()

@@ -129,10 +129,17 @@ def log_likelihood(
 seat_logs_apart = apart(seat_logs, numba.float64[::1])
 
 
+@helper
+def summed_logs(
+    likelihood: Likelihood, slices: Slices, positions: Singles, items: Singles
+) -> float:
+    """`log_likelihood`, for kernels."""
+    return summed(seat_logs_apart(likelihood, slices, positions, items))
+
+
 @default_method
-@jitable
 def log_total(self: Likelihood, slices: Slices, positions: Singles, items: Singles) -> float:
-    return summed(seat_logs_apart(self, slices, positions, items))
+    return summed_logs(self, slices, positions, items)
 
 
 @kernel

@@ -84,6 +84,22 @@ def fit_statistics(
         return FitStatistics(count, 1 - errors / count, apre, np.exp(total / count))
 
 
+def at_means(likelihood: Likelihood, positions: Singles, items: Singles) -> tuple[Singles, Floats]:
+    """The posterior means of the (N, J) predictors and of the (J, K) items, from draws."""
+    return likelihood.mean_predictors(positions, items), items.mean(axis=(0, 1), dtype=float)
+
+
+def statistics_at(
+    likelihood: Likelihood,
+    votes: Votes,
+    means: tuple[NDArray[Any], Floats],
+    axis: int | None = None,
+) -> FitStatistics:
+    """`fit_statistics`, at some predictors and items."""
+    logs = likelihood.outcome_logs(votes, *means)
+    return fit_statistics(votes, logs, axis, likelihood.likeliest(*means))
+
+
 def standard_error(count: int, total: float, squares: float) -> float:
     """Of the `total` of `count` independent terms, given the sum of their `squares`."""
     return math.sqrt(max(count * squares - total**2, 0) / (count - 1))

@@ -11,7 +11,12 @@ from nonsep.arrays import Floats, Singles, Votes
 from nonsep.data.ballots import Ballot
 from nonsep.errors import NonsepError
 from nonsep.inference.specification import Specification, specify
-from nonsep.likelihoods.statistics import FitStatistics, fit_statistics, point_log_probabilities
+from nonsep.likelihoods.statistics import (
+    FitStatistics,
+    at_means,
+    point_log_probabilities,
+    statistics_at,
+)
 from nonsep.messages import listing
 from nonsep.models.interface import Fit, Model, Options, Prepared, Stored, Task, Tell
 
@@ -193,8 +198,7 @@ class ItemResponse(Model):
         if stored.draws is None:
             items = self.estimates(stored)
             return self.likelihood.predictors(stored.positions, items), items
-        theta, drawn = self.draws(stored)
-        return self.likelihood.mean_predictors(theta, drawn), drawn.mean(axis=(0, 1), dtype=float)
+        return at_means(self.likelihood, *self.draws(stored))
 
     def zones(self, stored: Stored) -> Floats | None:
         if not self.middle:
@@ -213,9 +217,7 @@ class ItemResponse(Model):
     def statistics(self, stored: Stored, axis: int) -> FitStatistics:
         if not self.middle:
             return super().statistics(stored, axis)
-        means, likelihood = self._at_means(stored), self.likelihood
-        logs = likelihood.outcome_logs(stored.votes, *means)
-        return fit_statistics(stored.votes, logs, axis, likelihood.likeliest(*means))
+        return statistics_at(self.likelihood, stored.votes, self._at_means(stored), axis)
 
     def method(self, options: Options, sessions: int) -> list[str]:
         predictors = ["the poles", *options.covariates]

@@ -7,15 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from nonsep.arrays import Floats, Singles, Votes
+from nonsep.arrays import Floats
 from nonsep.inference.orientation import anchored, voted_on
 from nonsep.inference.point import PointEstimate, point_estimate
 from nonsep.inference.quantities import Quantity, by_dimension, derived
 from nonsep.inference.sampling import CHAINS, Parallel, Sampled, one_by_one, sample
 from nonsep.inference.scale import Restatement
 from nonsep.inference.specification import POLE, Specification
-from nonsep.likelihoods.interface import Likelihood
-from nonsep.likelihoods.statistics import FitStatistics, fit_statistics, point_log_probabilities
+from nonsep.likelihoods.statistics import (
+    at_means,
+    fit_statistics,
+    point_log_probabilities,
+    statistics_at,
+)
 from nonsep.models.interface import DIMENSION_AXES, Fit, Task, Tell, Variable
 from nonsep.models.item_response import ItemResponse
 from nonsep.numerics.diagnostics import Summary, point_summary, summarise
@@ -39,15 +43,6 @@ def parts_of(model: ItemResponse, task: Task, spec: Specification) -> list[tuple
         return [(slice(None), slice(None))]
     seating = model.seating(task)
     return list(zip(seating.by_member(spec.link.owners), seating.items, strict=True))
-
-
-def statistics_of(
-    likelihood: Likelihood, votes: Votes, positions: Singles, items: Singles
-) -> FitStatistics:
-    """At the posterior means of the predictors."""
-    means = likelihood.mean_predictors(positions, items), items.mean(axis=(0, 1), dtype=float)
-    logs = likelihood.outcome_logs(votes, *means)
-    return fit_statistics(votes, logs, likeliest=likelihood.likeliest(*means))
 
 
 def summarised(found: Sequence[Quantity[Floats]]) -> list[Quantity[Summary]]:
@@ -158,7 +153,9 @@ def sampled_fits(model: ItemResponse, task: Task, parallel: Parallel, tell: Tell
         fit = Fit(
             verdict.positions[part[0]],
             roll_calls + _kinds(model, *raw),
-            statistics_of(spec.likelihood, prepared.session.outcomes, *raw),
+            statistics_at(
+                spec.likelihood, prepared.session.outcomes, at_means(spec.likelihood, *raw)
+            ),
             sampled.iterations,
             verdict.problems,
             anchors,

@@ -89,7 +89,7 @@ def _compiled(function: Callable[..., object], **options: Any) -> Any:
 
 
 def kernel[Function: Callable[..., object]](function: Function) -> Function:
-    """Compile a function that Python calls, and keep the machine code on disk."""
+    """Compile a function for Python to call, or kernels `apart`, and keep the code on disk."""
     from nonsep.numerics.pipeline import KernelCompiler
 
     compiled = _compiled(function, pipeline_class=KernelCompiler)

@@ -135,10 +135,17 @@ def prefetch(_: Any, array: Any, row: Any, column: Any) -> Any:
     """Hint that `array[row, column]` will soon be read. It may be out of bounds."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
-        given = [address, *map(cgutils.int32_t, (0, 3, 1))]  # To read, into the nearest cache, data.
+        address = builder.bitcast(
+            _address(context, builder, signature, arguments), cgutils.voidptr_t
+        )
+        given = [
+            address,
+            *map(cgutils.int32_t, (0, 3, 1)),
+        ]  # Read, nearest cache, data.
         kind = ir.FunctionType(ir.VoidType(), [each.type for each in given])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given)
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given
+        )
 
     return types.none(array, row, column), generate
 

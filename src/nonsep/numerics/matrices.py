@@ -1,4 +1,8 @@
-"""Linear algebra on matrices of a few rows, where a call to LAPACK costs more than the work."""
+"""Linear algebra on matrices of a few rows, where a call to LAPACK costs more than the work.
+
+Products take C-ordered matrices. In a kernel, an index into a stack gives one, but iteration does
+not.
+"""
 
 import math
 

@@ -23,7 +23,7 @@ class _CompilationNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not _CompilationNotice.given:
             _CompilationNotice.given = True
-            log.warning("Compiling for this machine. This takes a minute or so, and is kept.")
+            log.warning("Compiling for this machine. This can take a minute, and is kept.")
 
     def on_end(self, _: object) -> None:
         pass

@@ -48,7 +48,8 @@ def change_frames(link: Any, state: State, to_own: bool) -> None:
     if len(state.frames) == 1:
         return
     maps, duals = state.frames.copy(), state.frames.copy()
-    for c, frame in enumerate(state.frames):
+    for c in range(len(state.frames)):
+        frame = state.frames[c]
         paste(maps[c], inverse(frame) if to_own else frame)
         paste(duals[c], transposed(frame if to_own else inverse(frame)))
     positions, old, previous, homes = (
@@ -75,7 +76,8 @@ def ties_of(target: Target, state: State, axes: Floats) -> Ties:
     precisions = np.empty(((1 + len(state.omega)) * count, dims, dims))
     expected = regression(target, state)
     means, homes = expected.copy(), link.homes
-    for c, frame in enumerate(state.frames):
+    for c in range(len(state.frames)):
+        frame = state.frames[c]
         back = product(inverse(frame), axes)
         for kind in range(-1, len(state.omega)):
             root = np.empty((dims, dims))
@@ -102,6 +104,7 @@ def own_precision(target: Target, state: State) -> Floats:
 def item_precisions(target: Target, state: State) -> Floats:
     """(chambers, D + 1, D + 1): of b and α in the common frame."""
     own, precisions = own_precision(target, state), state.frames.copy()
-    for c, frame in enumerate(state.frames):
+    for c in range(len(state.frames)):
+        frame = state.frames[c]
         paste(precisions[c], cross(product(frame, own), frame))
     return precisions

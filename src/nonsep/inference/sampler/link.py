@@ -26,9 +26,12 @@ from nonsep.inference.sampler.chambers import (
 from nonsep.inference.sampler.link_moves import FIRST_SLICE, map_spans, move_frames, move_omega
 from nonsep.inference.sampler.state import State, Target, without_votes
 from nonsep.inference.sampler.tree import tree
+from nonsep.numerics.aside import apart
 from nonsep.numerics.compiled import borrowed, helper, method
 from nonsep.numerics.lanes import padded_zeros
 from nonsep.numerics.matrices import cross, paste, product, transposed
+
+_map_spans = apart(map_spans)
 
 
 @borrowed
@@ -110,8 +113,8 @@ class Link(NamedTuple):
         several, onto = len(state.frames) > 1, transposed(axes)
         excess: Singles = padded_zeros(several * size * size, state.items.shape[1], np.float32)
         precisions = item_precisions(target, state)
-        for precision in precisions:
-            paste(precision, cross(product(onto, precision), onto))
+        for c in range(len(precisions)):
+            paste(precisions[c], cross(product(onto, precisions[c]), onto))
         for t, chamber in enumerate(self.chambers):
             for a, c in np.ndindex(len(axes) if chamber else 0, len(axes)):
                 for j in range(self.items[t], self.items[t + 1]):
@@ -156,15 +159,15 @@ class Link(NamedTuple):
     @method
     def log_carried(self, frames: Floats, affine: Floats) -> float:
         result = 0.0
-        for frame in frames[1:]:
-            result += log_frame_prior(conjugate(frame, affine), self.shift_scale)
+        for c in range(1, len(frames)):
+            result += log_frame_prior(conjugate(frames[c], affine), self.shift_scale)
             result += log_volume(cross(affine, affine)) / 2
         return result
 
     @method
     def carry(self, frames: Floats, affine: Floats) -> None:
-        for frame in frames[1:]:
-            paste(frame, conjugate(frame, affine))
+        for c in range(1, len(frames)):
+            paste(frames[c], conjugate(frames[c], affine))
 
     @method
     def own_moves(
@@ -177,7 +180,7 @@ class Link(NamedTuple):
         rate: float,
     ) -> float:
         priors, rest = without_votes(target), widths[len(self.spans) :]
-        map_spans(rng, priors, state, widths, rate)
+        _map_spans(rng, priors, state, widths, rate)
         if len(state.omega) and not self.fixed:
             likelihood = move_omega(rng, target, priors, state, likelihood, rest, rate)
         return move_frames(rng, target, priors, state, likelihood, rest[len(state.omega) :], rate)

@@ -18,7 +18,7 @@ from nonsep.inference.sampler.metropolis import accept, jump, redrawn_spread, re
 from nonsep.inference.sampler.state import State, Target, adopt, copied, padded, stacked
 from nonsep.inference.sampler.tree import tension
 from nonsep.likelihoods.slices import Slices
-from nonsep.numerics.compiled import helper
+from nonsep.numerics.compiled import helper, kernel
 from nonsep.numerics.matrices import inverse, paste, product, transposed
 
 # A span's first position, the one after its last, the one after the last that is tied to those,
@@ -33,9 +33,9 @@ def _item_points(link: Any, state: State) -> Floats:
     """For each slice's own items, the point of `frame` at which nothing is mapped."""
     size = len(state.items)
     points = np.zeros((len(link.chambers), VECTORS + 1, size, size))
-    for t, point in enumerate(points):
+    for t in range(len(points)):
         items = state.items[:, link.items[t] : link.items[t + 1]]
-        set_unmapped(point, items.copy(), state.covariance)
+        set_unmapped(points[t], items.copy(), state.covariance)
     return points
 
 
@@ -60,7 +60,7 @@ def _map(
         compose(points[t], d, e, (factor, shear, 0.0, 1.0), COVARIANCE)
 
 
-@helper
+@kernel
 def map_spans(
     rng: np.random.Generator, target: Target, state: State, widths: Floats, rate: float
 ) -> None:

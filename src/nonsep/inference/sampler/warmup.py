@@ -110,11 +110,10 @@ def _mean_curvature(
         weight = (items[intercept] + np.float32(1e-6)) ** 2
         on_members, on_items = on_members + members, on_items + items * weight
         count, weights = count + 1, weights + weight
-    on_items = on_items / weights
-    if not hasattr(target.likelihood, "curvature"):
-        theta, level = padded[-1]
-        level[: len(theta) + 1] = 0
-        on_items += _SURE_SHARE * curvature(target.likelihood, target.votes, theta, level)[1]
+    theta, level = padded[-1]
+    level[: len(theta) + 1] = 0
+    even = curvature(target.likelihood, target.votes, theta, level)[1]
+    on_items = on_items / weights + _SURE_SHARE * even
     return np.asarray(on_members / count, np.float32), np.asarray(on_items, np.float32)
 
 

@@ -21,6 +21,7 @@ from nonsep.data.sessions import Session
 from nonsep.errors import NonsepError
 from nonsep.inference.quantities import Quantity
 from nonsep.inference.specification import Priors
+from nonsep.likelihoods.statistics import at_means, statistics_at
 from nonsep.messages import listing, log, some
 from nonsep.models.interface import Fit, Options, Prepared, Stored, Task, Tell, summary_table
 from nonsep.models.linked import CONSTANT, Linked
@@ -119,7 +120,7 @@ class Issues(Linked):
     ) -> list[Fit]:
         """The gain is in PSIS-LOO, over the same model without offsets."""
         from nonsep.inference.leaving_out import leave_out
-        from nonsep.models.posterior import parts_of, sample_task, statistics_of
+        from nonsep.models.posterior import parts_of, sample_task
         from nonsep.numerics.diagnostics import normal_summary, summarise
 
         plain = CONSTANT.under(task.options)
@@ -158,7 +159,9 @@ class Issues(Linked):
             done.append(
                 replace(
                     fit,
-                    statistics=statistics_of(self.likelihood, session.outcomes, *drawn),
+                    statistics=statistics_at(
+                        self.likelihood, session.outcomes, at_means(self.likelihood, *drawn)
+                    ),
                     problems=[*fit.problems, *(f"without issues, {each}" for each in lacks)],
                     draws={
                         **fit.draws,

@@ -17,7 +17,7 @@ from nonsep.arrays import Floats, Integers, Singles
 from nonsep.inference.sampler.state import State, Target
 from nonsep.likelihoods.gradient import score_apart
 from nonsep.likelihoods.ordered import ORDERED
-from nonsep.likelihoods.slices import Slices, curvature, log_total
+from nonsep.likelihoods.slices import Slices, curvature, summed_logs
 from nonsep.models.responses.parameters import (
     ABSENCE,
     SCALE,
@@ -52,7 +52,7 @@ class Responses(NamedTuple):
 
     @method
     def log_total(self, slices: Slices, positions: Singles, items: Singles) -> float:
-        return float(log_total(ORDERED, slices, *as_columns(self, positions, items)))
+        return summed_logs(ORDERED, slices, *as_columns(self, positions, items))
 
     @method
     def gradient(

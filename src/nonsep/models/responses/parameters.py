@@ -28,8 +28,6 @@ PRIOR_MEANS = np.array([WIDTH_PRIOR[0], -1.5, 0, 0, 0, 0])
 PRIOR_SCALES = np.array([WIDTH_PRIOR[1], 1, WIDTH_PRIOR[2], 1, 1, 0.5])
 # The data seldom leave these weak, so an iteration pays for one of them only this often.
 _SELDOM = 0.25
-# Constants are passed as NumPy's, since Numba would compile a helper anew for each of Python's.
-Place = int | np.int64
 
 
 @kernel
@@ -57,7 +55,7 @@ def as_columns(responses: Any, positions: Singles, items: Singles) -> tuple[Sing
 
 @helper
 def _step(
-    rng: np.random.Generator, target: Target, state: State, was: float, k: Place, information: float
+    rng: np.random.Generator, target: Target, state: State, was: float, k: int, information: float
 ) -> float:
     """A random-walk step in one of the `own` parameters. Returns the new log-likelihood."""
     own, width = target.likelihood.own, 1.5 * math.exp(rng.standard_normal() / 2)
@@ -90,7 +88,7 @@ def _move_habits(rng: np.random.Generator, target: Target, state: State) -> floa
 
 
 @helper
-def _respread(rng: np.random.Generator, own: Floats, k: Place, squares: float, count: int) -> float:
+def _respread(rng: np.random.Generator, own: Floats, k: int, squares: float, count: int) -> float:
     """Draw a spread, given the `squares` of its standard normals. Returns their factor."""
     old = own[k]
     own[k] = redrawn_spread(rng, old, squares * old**2, float(count), PRIOR_SCALES[k])
@@ -98,7 +96,7 @@ def _respread(rng: np.random.Generator, own: Floats, k: Place, squares: float, c
 
 
 @helper
-def _shift(rng: np.random.Generator, own: Floats, k: Place, spread: float, values: Floats) -> None:
+def _shift(rng: np.random.Generator, own: Floats, k: int, spread: float, values: Floats) -> None:
     """Draw a mean, and take the change out of the standard normal `values` that it is added to."""
     precision = PRIOR_SCALES[k] ** -2 + len(values) / spread**2
     pull = (PRIOR_MEANS[k] - own[k]) / PRIOR_SCALES[k] ** 2 + summed(values) / spread
@@ -109,7 +107,7 @@ def _shift(rng: np.random.Generator, own: Floats, k: Place, spread: float, value
 
 
 @helper
-def _recentre(rng: np.random.Generator, own: Floats, mean: Place, k: Place, values: Floats) -> None:
+def _recentre(rng: np.random.Generator, own: Floats, mean: int, k: int, values: Floats) -> None:
     """Draw a `mean` and the spread k, with what the `values` stand for held."""
     _shift(rng, own, mean, own[k], values)
     squares = 0.0
@@ -140,7 +138,7 @@ def _rescale_absences(rng: np.random.Generator, target: Target, state: State) ->
     for a, j in np.ndindex(items.shape):
         if kinds[j] == ABSENCE:
             squares, count = squares + float(weighted[a, j] * items[a, j]), count + 1
-    factor = _respread(rng, target.likelihood.own, np.int64(SCALE), squares, count)
+    factor = _respread(rng, target.likelihood.own, SCALE, squares, count)
     for a, j in np.ndindex(items.shape):
         items[a, j] *= factor if kinds[j] == ABSENCE else 1.0
 
@@ -162,13 +160,13 @@ def move_own(rng: np.random.Generator, target: Target, state: State, was: float)
         absences, was = summed(responses.absences), was + _move_habits(rng, target, state)
         for _ in range(2):
             information = 2 * absences * _typical_square(target, state)
-            was = _step(rng, target, state, was, np.int64(SCALE), information)
+            was = _step(rng, target, state, was, SCALE, information)
         _rescale_absences(rng, target, state)
-        _recentre(rng, own, np.int64(MEAN + ABSENCE), np.int64(HABIT_SPREAD), own[HABITS:])
+        _recentre(rng, own, MEAN + ABSENCE, HABIT_SPREAD, own[HABITS:])
     for kind in range(not responses.middle, 1 + (len(responses.absences) > 0)):
         if rng.random() < _SELDOM:
             choice = int(rng.random() * (2 + kind))
-            k = (MEAN + kind, SPREAD + kind, np.int64(HABIT_SPREAD))[choice]
+            k = (MEAN + kind, SPREAD + kind, HABIT_SPREAD)[choice]
             was = _step(rng, target, state, was, k, absences if kind else responses.abstentions)
         _recentre_items(rng, responses, state.further[0], kind)
     return was
