@@ -12,7 +12,7 @@ PYTHON = Path(__file__).with_name(".python-version").read_text(encoding="utf-8")
 
 @nox.session(python=PYTHON)
 def lint(session: nox.Session) -> None:
-    session.install("-e", ".[lint]")
+    session.install("-e", ".[lint]", env={"UV_COMPILE_BYTECODE": "0"})  # Nothing is imported.
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
     session.run("mypy")
@@ -38,6 +38,8 @@ def full(session: nox.Session) -> None:
     """Every test, with CmdStan, R and Chromium. One that lacks a tool or the real data fails."""
     tools = ("cmdstan", "cxx-compiler", "make", "r-base", "r-pscl", "rpy2")
     session.conda_install(*tools, channel="conda-forge")
-    session.install("-e", ".[test]")  # So that both sessions share the compiled kernels.
+    session.install("uv")  # It is much quicker than pip.
+    # Editable, so that both sessions share the compiled kernels.
+    session.run_install("python", "-m", "uv", "pip", "install", "-e", ".[test]")
     environment = {"NONSEP_NO_SKIPS": "1", "CMDSTAN": str(Path(session.bin, "cmdstan").resolve())}
     session.run("pytest", *session.posargs, env=environment)

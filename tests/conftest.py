@@ -16,6 +16,7 @@ import distributed
 import numpy as np
 import polars as pl
 import pytest
+import vl_convert
 from hypothesis import HealthCheck, settings
 from polars.testing import assert_frame_equal
 from selenium import webdriver
@@ -44,6 +45,8 @@ def _offline(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NONSEP_CACHE", str(folder / "cache"))
         patch.setenv("NONSEP_MIRROR", str(folder / "no-mirror"))
+        # Each test has an empty cache, and would spend seconds on bundling the same scripts.
+        patch.setattr(vl_convert, "javascript_bundle", cache(vl_convert.javascript_bundle))
         yield
 
 

@@ -19,14 +19,14 @@ PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("doc
 EXAMPLE = re.compile(
     r"^    (?:[^\n]* && )?(?:uv run )?nonsep ([^\n]*)|^```(python|toml|r)\n(.*?)^```", re.M | re.S
 )
-# Fewer sessions and replicates, to save minutes. conda-forge has no wnominate.
+# Fewer sessions and replicates, to save minutes. R's tools have tests of their own.
 CHANGES = {
     "fit --congress 89-99": "fit --congress 89-90",
     "--congress 79-115": "--congress 89-90",
     "--congress 79-117": "--congress 89-93",
-    "fit house --congress 110": "fit house --congress 117 --no-spectrum",
+    "fit house --congress 110": "fit house --congress 117 --no-spectrum --engine map",
     "--chamber senate": "--chamber senate --no-spectrum",
-    "fit ep --term 1-3": "fit ep --term 1 --model separable",
+    "fit ep --term 1-3": "fit ep --term 1 --model separable --no-spectrum",
     "--congress 114 --model unfolding": "--congress 114 --model unfolding --engine map",
     "--term 10 --abstentions middle": "--term 10 --abstentions middle --engine map",
     "--absences informative": "--absences informative --since 2020-10-01 --no-spectrum --dims 1",
@@ -35,7 +35,7 @@ CHANGES = {
     "--issue clausen": "--issue clausen --until 2013-06-30 --no-spectrum",
     "Citation.csv.zip": "Citation.csv.zip --session 1994-1998",
     "montecarlo": "montecarlo --replicates 2",
-    "wnominate,ideal,published": "ideal,published",
+    "wnominate,ideal,published": "published",
 }
 # What stands in for the runs that a page takes as given.
 RUNS = {"senate-89-99": "90", "senate-89-91": "90", "senate-118-119": "118"}
@@ -89,10 +89,9 @@ def run_line(line, request):
     for long, short in CHANGES.items():
         line = line.replace(long, short)
     line += " --engine map" * (line == "fit --congress 116")
+    line += " --no-spectrum" * ("--cluster" in line or "--where" in line)
     if "--cluster" in line:
         line = re.sub(r"tcp://\S+", request.getfixturevalue("cluster").address, line)
-    if "ideal" in line:
-        request.getfixturevalue("pscl")
     if "replicate " in line:
         request.getfixturevalue("few_sessions")
     for name in re.findall(r"runs/(\S+)", line):

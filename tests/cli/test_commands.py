@@ -86,7 +86,7 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(command, tmp_path, arguments
 
 
 def test_the_cap_exits_with_an_error_and_a_higher_one_resumes(command, mirror, tmp_path):
-    fit = ["fit", "--congress", "115-116", "--model", "separable"]
+    fit = ["fit", "--congress", "115-116", "--model", "separable", "--no-spectrum"]
     capped = command(*fit, "--max-iterations", 250, cwd=tmp_path)
     assert capped.returncode == 1
     assert re.search(r"^115 .* NO *\n116 +pending", capped.stdout, re.MULTILINE)

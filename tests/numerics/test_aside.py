@@ -80,6 +80,7 @@ def test_without_a_second_process(compiled_here, setup):
 ALONE = calibration.small_specification(12, 2, separable=False, residual=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "engine"),
     [

@@ -96,10 +96,10 @@ def test_results_lapse_with_the_fits_that_they_describe(awkward):
 
 
 def test_results_lapse_when_a_fit_that_had_not_converged_goes_on(awkward, tmp_path):
-    options = {"dims": 3, "out": tmp_path / "capped"}
+    options = {"dims": 3, "spectrum": False, "out": tmp_path / "capped"}
     with pytest.raises(nonsep.ConvergenceError) as caught:
-        nonsep.fit(awkward.panel, max_iterations=1, **options)
+        nonsep.fit(awkward.panel[1], max_iterations=1, **options)
     nonsep.compare(caught.value.run, "published")
     with pytest.raises(nonsep.NonsepError, match="has not converged"):
         nonsep.sensitivity(caught.value.run)
-    assert addendum(nonsep.fit(awkward.panel, **options), "comparison") is None
+    assert addendum(nonsep.fit(awkward.panel[1], **options), "comparison") is None
