@@ -130,7 +130,7 @@ def _rescaled(link: Any, state: State, kind: int, d: int, factor: float) -> Stat
             drifts[link.careers[n]] += link.weights[n, kind] * moves[n]
     for n, career in enumerate(link.careers):
         theta[n] += (factor - 1) * (moves[n] - drifts[career])
-    trial.omega[kind, d] *= factor
+    trial.omega[kind, d] *= abs(factor)
     change_frames(link, trial, False)
     return trial
 
@@ -147,7 +147,8 @@ def move_omega(
 ) -> float:
     """Draw each ω given its steps. It can then hardly move, so also stretch it with them.
 
-    The steps' Jacobian cancels the constant of their prior. Returns the new log-likelihood.
+    The steps' Jacobian cancels the constant of their prior. A stretch adds to ω, and past 0 reverses
+    the steps, so it never lingers near 0 as one in log ω would. Returns the new log-likelihood.
     """
     link, omega, own = target.link, state.omega, copied(state)
     change_frames(link, own, True)
@@ -160,10 +161,9 @@ def move_omega(
         seats = link.stepping[k]
         before = likelihood if seats.all() else _log_likelihood(target, state, seats)
         for d in range(omega.shape[1]):
-            size = jump(rng, widths[k, d])
-            trial = _rescaled(link, state, k, d, math.exp(size))
+            trial = _rescaled(link, state, k, d, 1 + jump(rng, widths[k, d]) / omega[k, d])
             after, tenser = _log_likelihood(target, trial, seats), _position_tension(priors, trial)
-            gain = size + (omega[k, d] ** 2 - trial.omega[k, d] ** 2) / (2 * link.scale**2)
+            gain = (omega[k, d] ** 2 - trial.omega[k, d] ** 2) / (2 * link.scale**2)
             accepted = accept(rng, gain + after - before + tense - tenser)
             if accepted:
                 likelihood, before, tense = likelihood + after - before, after, tenser
