@@ -45,3 +45,20 @@ def test_many_parameters_keep_their_places():
     summary = summarise(draws)
     np.testing.assert_allclose(summary.mean, draws.mean(axis=(0, 1)), atol=ROUNDING)
     assert summary.ess_bulk[-1, 0] == pytest.approx(summarise(draws[..., -1, :]).ess_bulk[0])
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize("broken", [np.nan, np.inf, -np.inf])
+def test_a_draw_that_is_not_finite_cannot_pass_or_spoil_its_neighbours(broken):
+    draws = np.random.default_rng(0).standard_normal((4, 100, 3))
+    sound = summarise(draws)
+    draws[2, 7, 1] = broken
+    found = summarise(draws)
+    assert np.isnan([found.ess_bulk[1], found.ess_tail[1], found.r_hat[1]]).all()
+    np.testing.assert_array_equal(found.r_hat[::2], sound.r_hat[::2])
+
+
+def test_draws_that_differ_only_in_their_last_bits_are_ranked_by_them():
+    steps = np.random.default_rng(0).integers(500, size=(4, 100, 1))
+    found, expected = summarise(1 + steps * 2.0**-52), summarise(steps)
+    assert found.ess_bulk == pytest.approx(expected.ess_bulk)

@@ -68,7 +68,7 @@ _SCALED_TAIL = interpolated(lambda u: erfcx(4 * (1 + u) / (1 - u) / math.sqrt(2)
 
 @helper
 def _loss(margin: Lanes) -> Lanes:
-    value = polynomial(_LOSS, minimum(maximum(margin, _LOSS_LOW), _LOSS_HIGH))
+    value = polynomial(_LOSS, minimum(_LOSS_HIGH, maximum(_LOSS_LOW, margin)))  # Keeps a NaN.
     value = value * value
     value = value * value
     return value * value
@@ -99,7 +99,7 @@ class Probit(Likelihood):
     @method
     def slope(self, margin: Lanes) -> Lanes:
         """φ/Φ, to 0.0001 for margins above −6, and to 3% below."""
-        doubt = maximum(_CERTAIN - margin, 0)
+        doubt = maximum(0, _CERTAIN - margin)
         return doubt * doubt * polynomial(_FORCE_ABOVE, doubt) / polynomial(_FORCE_BELOW, doubt)
 
     @method

@@ -105,7 +105,7 @@ def _attend(order: bytes, requests: SimpleQueue[Any]) -> None:
     """Run the second process, and pass on the kernels that it leaves to this one."""
     command = [sys.executable, "-P", "-c", _COMMAND]
     try:
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
+        with suppress(Exception):  # Its output has ended, or is of no use.
             process: Any = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
             with process:
                 process.stdin.write(order)

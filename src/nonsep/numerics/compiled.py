@@ -54,13 +54,18 @@ def _disk_cache() -> Any:
 
         def awaits(self, signature: Any, context: Any) -> bool:
             """Whether this could be kept, but is neither here nor coming."""
-            held = self._index_key(signature, context.codegen()) in self._cache_file._load_index()
+            held = True
+            with self._guard_against_spurious_io_errors():
+                key = self._index_key(signature, context.codegen())
+                held = key in self._cache_file._load_index()
             return not (held or signature in self.coming or _is_foreign(signature))
 
         def load_overload(self, signature: Any, context: Any) -> Any:
             if signature in self.coming:
                 self.coming.pop(signature)()
-            return super().load_overload(signature, context)
+            found = super().load_overload(signature, context)
+            # Two processes that save at the same moment can leave each other's code in a file.
+            return found if found and found.signature.args == tuple(signature) else None
 
         def save_overload(self, signature: Any, compiled: Any) -> None:
             if not _is_foreign(signature):

@@ -160,7 +160,11 @@ def _diagnose(draws: Floats, orders: Places, scores: Floats, halves: int) -> Flo
         homes[k], present[0, k % length] = k // length * chains.shape[1] + k % length, 1
     for p in range(len(draws)):
         for k in range(size):
-            ordered[k], places[k] = draws[p, orders[p, k]], homes[orders[p, k]]
+            value, rank = draws[p, orders[p, k]], k
+            while rank and ordered[rank - 1] > value:  # They differ only in their last bits.
+                ordered[rank], places[rank] = ordered[rank - 1], places[rank - 1]
+                rank -= 1
+            ordered[rank], places[rank] = value, homes[orders[p, k]]
         result[0, p], result[1, p] = _quantile(ordered, 0.025), _quantile(ordered, 0.975)
         _score_ranks(ordered, places, scores, flat)
         within, pooled = _centre(chains, present, length)
@@ -180,7 +184,7 @@ def _diagnose(draws: Floats, orders: Places, scores: Floats, halves: int) -> Flo
 
 
 def _orders(rows: Floats) -> Places:
-    """A faster argsort, which sorts values that carry their index in their last bits."""
+    """Nearly an argsort of finite rows, but faster: values carry their index in their last bits."""
     last = np.uint64((1 << rows.shape[1].bit_length()) - 1)
     tagged = rows.view(np.uint64) & ~last
     tagged |= np.arange(rows.shape[1], dtype=np.uint64)
@@ -201,5 +205,7 @@ def summarise(draws: NDArray[Any]) -> Summary:
         table[0, chunk] = means = rows.mean(axis=1)
         gaps = rows - means[:, None]
         table[1, chunk] = np.sqrt(np.vecdot(gaps, gaps) / (len(flat) - 1))
-        table[2:, chunk] = _diagnose(rows, _orders(rows), scores, halves)
+        rows[~np.isfinite(means)] = 0
+        found = _diagnose(rows, _orders(rows), scores, halves)
+        table[2:, chunk] = np.where(np.isfinite(means), found, np.nan)
     return Summary(*table.reshape(7, *draws.shape[2:]))

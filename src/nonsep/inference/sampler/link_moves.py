@@ -147,8 +147,8 @@ def move_omega(
 ) -> float:
     """Draw each ω given its steps. It can then hardly move, so also stretch it with them.
 
-    The steps' Jacobian cancels the constant of their prior. A stretch adds to ω, and past 0 reverses
-    the steps, so it never lingers near 0 as one in log ω would. Returns the new log-likelihood.
+    The steps' Jacobian cancels the constant of their prior. A stretch adds to ω, and past 0 it
+    reverses the steps. One in log ω would linger near 0. Returns the new log-likelihood.
     """
     link, omega, own = target.link, state.omega, copied(state)
     change_frames(link, own, True)
