@@ -43,7 +43,7 @@ def test_the_senate_from_a_source_that_has_only_89_to_99(mirror, tmp_path, monke
 
 
 def test_the_monte_carlo_figures(tmp_path):
-    table = nonsep.montecarlo(4, members=30, roll_calls=60)
+    table = nonsep.montecarlo(4, members=50, roll_calls=150)
     files = nonsep.montecarlo_figures(table, tmp_path)
     assert {file.stem for file in files} == {"figure-2", "figure-3a", "figure-3b"}
     assert "Secondary dimension" in (tmp_path / "figure-2.svg").read_text(encoding="utf-8")
